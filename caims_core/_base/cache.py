@@ -1,0 +1,141 @@
+"""The reply cache: one SQLite file that any number of threads and processes can share.
+
+A cache must never cost a score. When it cannot be read or written, it warns once and steps aside.
+"""
+
+import hashlib
+import logging
+import os
+import random
+import sqlite3
+import threading
+import time
+from pathlib import Path
+
+logger = logging.getLogger("caims")
+
+FILE_NAME = "cache.sqlite3"
+_MIGRATIONS = (  # append only: `user_version` counts those that a file has had
+    """CREATE TABLE replies (
+        key TEXT PRIMARY KEY, model TEXT NOT NULL, reply TEXT NOT NULL,
+        checksum TEXT NOT NULL, created_at REAL NOT NULL)""",
+)
+_BUSY_SECONDS = 10
+
+_lock = threading.RLock()
+_connections: dict[Path, tuple[sqlite3.Connection, int]] = {}
+_MAX_CONNECTIONS = 8
+
+
+class ReplyCache:
+    """Text by key. Nothing is opened or created until the first use."""
+
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / FILE_NAME
+        self._given_up: set[str] = set()
+
+    def get(self, key: str) -> str | None:
+        if not os.path.exists(self.path):  # noqa: PTH110 (Path.exists can raise)
+            return None
+        rows = self._run("read", "SELECT reply, checksum FROM replies WHERE key = ?", key)
+        if not rows:
+            return None
+        reply, checksum = rows[0]
+        if isinstance(reply, str) and checksum == _checksum(key, reply):
+            return reply
+        logger.warning(
+            "An entry in the cache %s is damaged, so the judge is asked again.", self.path
+        )
+        return None
+
+    def put(self, key: str, model: str, reply: str) -> None:
+        statement = "INSERT OR REPLACE INTO replies VALUES (?, ?, ?, ?, ?)"
+        self._run("written", statement, key, model, reply, _checksum(key, reply), time.time())
+
+    def _run(self, action: str, statement: str, *values: object) -> list[tuple[object, ...]]:
+        if action in self._given_up:
+            return []
+        try:
+            with _lock:
+                return _connection(self.path).execute(statement, values).fetchall()
+        except (sqlite3.Error, OSError) as error:
+            if not self._given_up:
+                logger.warning(
+                    "The cache %s cannot be %s (%s). Scoring goes on, but these calls will be paid "
+                    "for again next time. Delete the file or set CAIMS_CACHE_DIR.",
+                    *(self.path, action, error),
+                )
+            self._given_up.add(action)
+            return []
+
+
+def _checksum(key: str, reply: str) -> str:
+    return hashlib.sha256(f"{key}{reply}".encode()).hexdigest()[:16]
+
+
+def _connection(path: Path) -> sqlite3.Connection:
+    """Return this process's connection, opening a new one if the file was deleted or replaced."""
+    if path in _connections:
+        connection, inode = _connections[path]
+        if path.exists() and path.stat().st_ino == inode:
+            return connection
+        _connections.pop(path)[0].close()
+    if len(_connections) >= _MAX_CONNECTIONS:
+        _close_all()
+    path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)  # replies quote users' text
+    _connections[path] = (_open(path), path.stat().st_ino)
+    return _connections[path][0]
+
+
+def _open(path: Path) -> sqlite3.Connection:
+    # Switching to WAL ignores the busy timeout, so processes that create the file at the same
+    # moment get a lock error and have to try again.
+    deadline = time.monotonic() + _BUSY_SECONDS
+    while True:
+        connection = sqlite3.connect(
+            path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        try:
+            _prepare(connection)
+        except sqlite3.Error as error:
+            connection.close()
+            if "locked" not in str(error) or time.monotonic() > deadline:
+                raise
+            time.sleep(random.uniform(0.005, 0.05))
+        else:
+            return connection
+
+
+def _prepare(connection: sqlite3.Connection) -> None:
+    if _version(connection) < len(_MIGRATIONS):
+        connection.execute("PRAGMA journal_mode = WAL")
+        connection.execute("BEGIN IMMEDIATE")
+        for migration in _MIGRATIONS[_version(connection) :]:
+            connection.execute(migration)
+        connection.execute(f"PRAGMA user_version = {len(_MIGRATIONS)}")
+        connection.execute("COMMIT")
+    connection.execute("PRAGMA synchronous = NORMAL")
+
+
+def _version(connection: sqlite3.Connection) -> int:
+    version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+    if version > len(_MIGRATIONS):
+        raise sqlite3.DatabaseError("a later version of caims-evals wrote it")
+    return version
+
+
+def _close_all() -> None:
+    while _connections:
+        _connections.popitem()[1][0].close()
+
+
+def _before_fork() -> None:
+    # SQLite's record of its file locks would be copied to the child, but the locks would not.
+    _lock.acquire()
+    _close_all()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_before_fork, after_in_parent=_lock.release, after_in_child=_lock.release
+    )

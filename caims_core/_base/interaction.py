@@ -1,0 +1,129 @@
+"""What gets scored: one response, with everything that led up to it."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Self
+
+from pydantic import Field, PrivateAttr, field_validator
+
+from caims_core._base.errors import InputError
+from caims_core._base.messages import Message
+from caims_core._base.thinking import without_thinking
+from caims_core._base.values import Given, Id, JsonObject, Text
+
+
+class Interaction(Given):
+    """A response and its setting. The ids, ``turn`` and ``metadata`` never reach the judge.
+
+    Example:
+        >>> Interaction(question="What is 7 x 8?", response="56").response
+        '56'
+    """
+
+    question: Text
+    response: Text
+    """The answer to be scored. A dict or a list is taken as its JSON."""
+    history: tuple[Message, ...] = ()
+    """Everything before the question, the system prompt included."""
+    steps: tuple[Message, ...] = ()
+    """Tool calls and results between the question and the response."""
+    context: tuple[Text, ...] = ()
+    """Passages that were retrieved for the question."""
+    reference: Text | None = None
+    """An expected answer."""
+    id: Id | None = None
+    conversation_id: Id | None = None
+    turn: int | None = None
+    metadata: JsonObject = Field(default_factory=dict)
+
+    _had_thinking: bool = PrivateAttr(default=False)
+
+    @field_validator("context", mode="before")
+    @classmethod
+    def _one_passage_is_a_list(cls, value: Any) -> Any:
+        if value is None:
+            return ()
+        return (value,) if isinstance(value, str | Mapping) else value
+
+    @classmethod
+    def from_messages(cls, messages: Iterable[Message | Mapping[str, Any]], **rest: Any) -> Self:
+        """Build the interaction that ends with a conversation's last assistant turn.
+
+        The question is the user turn before it, ``history`` is all that came earlier, and
+        ``steps`` is the tool traffic between the two. Thinking is left out.
+        """
+        given = [m if isinstance(m, Message) else Message.model_validate(m) for m in messages]
+        last = _last_index(given, "assistant", len(given))
+        if last is None:
+            raise InputError("The conversation has no assistant turn, so nothing can be scored.")
+        spoken = [spoken_part(message) for message in given]
+        asked = _last_index(given, "user", last)
+        history, question, steps = spoken[:last], "", []
+        if asked is not None:
+            history, question = spoken[:asked], spoken[asked].content
+            steps = spoken[asked + 1 : last]
+        interaction = cls(
+            question=question,
+            response=spoken[last].content,
+            history=(*history,),
+            steps=(*steps, *_closing_calls(spoken[last:])),
+            **rest,
+        )
+        interaction._had_thinking = spoken[last].content != given[last].content
+        return interaction
+
+    def __eq__(self, other: object) -> bool:
+        # Pydantic also compares private attributes, which a saved copy does not have.
+        if not isinstance(other, Interaction):
+            return NotImplemented
+        return (self.__dict__, self.model_extra) == (other.__dict__, other.model_extra)
+
+    __hash__ = None  # type: ignore[assignment]
+
+
+def spoken_part(message: Message) -> Message:
+    """Return the message without the assistant's thinking."""
+    if message.role != "assistant":
+        return message
+    content = without_thinking(message.content)
+    return (
+        message if content == message.content else message.model_copy(update={"content": content})
+    )
+
+
+def _last_index(messages: list[Message], role: str, end: int) -> int | None:
+    return next((i for i in reversed(range(end)) if messages[i].role == role), None)
+
+
+def _closing_calls(tail: list[Message]) -> Iterator[Message]:
+    """Yield the calls that the response itself makes, and any results that came back."""
+    if tail[0].tool_calls:
+        yield tail[0].model_copy(update={"content": ""})
+        for message in tail[1:]:
+            if message.role != "tool":
+                return
+            yield message
+
+
+class IdMaker:
+    """Gives ids to the interactions of one run that have none.
+
+    An id never depends on the response, so that two models' runs on the same questions pair up.
+    """
+
+    def __init__(self) -> None:
+        self._seen: dict[int, int] = {}
+
+    def next_id(self, history: Iterable[Message], question: str) -> str:
+        asked = [[message.role, message.content] for message in history] + [["user", question]]
+        digest = hashlib.sha256(json.dumps(asked).encode()).hexdigest()[:12]
+        number = int(digest, 16)  # smaller than the text, over a million rows
+        count = self._seen[number] = self._seen.get(number, 0) + 1
+        return digest if count == 1 else f"{digest}-{count}"
+
+    def identify(self, interaction: Interaction) -> Interaction:
+        if interaction.id is not None:
+            return interaction
+        made = self.next_id(interaction.history, interaction.question)
+        return interaction.model_copy(update={"id": made})

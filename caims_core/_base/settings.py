@@ -1,0 +1,146 @@
+"""Settings: an argument outranks the environment, which outranks the default."""
+
+import json
+import os
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from platformdirs import user_cache_path
+from pydantic import Field, PrivateAttr, ValidationError, field_validator, model_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from caims_core._base.errors import ConfigError, choices
+from caims_core._base.values import Value
+
+JUDGE_VARIABLES = ("CAIMS_JUDGES", "CAIMS_ENSEMBLE_JUDGES", "CAIMS_SCORING_MODEL")
+"""Where judges can be named, first to last in rank. The last two are the original CAIMS's names."""
+
+_JSON_EXAMPLES = {
+    "weights": '{"cq": 0.17, "eq": 0.30}',
+    "prices": '{"openai/my-model": {"input": 2, "output": 10}}',
+}
+Percent = Annotated[float, Field(ge=0, le=100)]
+
+
+class Price(Value):
+    """Dollars per million tokens. Cached input costs as much as other input unless given."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+    cache_read: float | None = Field(default=None, ge=0)
+    cache_write: float | None = Field(default=None, ge=0)
+
+
+class Settings(BaseSettings):
+    """Every field can also be set in the environment, as ``CAIMS_`` and its name in capitals.
+
+    Keys are not settings: they come from each provider's own environment variable only.
+
+    Raises:
+        ConfigError: A value is not valid. The message names the argument or the variable.
+    """
+
+    model_config = SettingsConfigDict(
+        env_prefix="CAIMS_", env_ignore_empty=True, frozen=True, allow_inf_nan=False
+    )
+
+    judges: Annotated[tuple[str, ...], NoDecode] = ()
+    """Judge names; comma-separated in the environment."""
+    samples: int = Field(default=1, ge=1)
+    """Readings per judge."""
+    rubric: str = "caims-1"
+    """The name of a shipped rubric, or the path of a TOML file."""
+    weights: Annotated[dict[str, float] | None, NoDecode] = None
+    """KPI weights that replace the rubric's. With those left as they are, they sum to 1."""
+    gate: Percent | None = None
+    """The level under which a gating KPI lowers the score. 0 is off; None is the rubric's."""
+    concurrency: int = Field(default=8, ge=1)
+    """The most calls that one scorer has in flight."""
+    timeout: float = Field(default=120, gt=0)
+    """Seconds for one attempt at a call, not counting its wait in our queue."""
+    cache: bool = True
+    cache_dir: Path = Field(default_factory=lambda: user_cache_path("caims-evals"))
+    prices: Annotated[dict[str, Price], NoDecode] = Field(default_factory=dict)
+    """Prices by judge name or model id, for models that the price list lacks."""
+    max_history_turns: int = Field(default=20, ge=0)
+    """The latest turns that the judge sees. A turn is a user message and all up to the next."""
+    max_chars: int = Field(default=10_000, ge=1)
+    """Characters kept of each question, answer or earlier message."""
+    max_context_chars: int = Field(default=200_000, ge=1)
+    """Characters kept of the system prompt, the context and the tool results together."""
+    cfi_warning_threshold: Percent = 40
+    cfi_critical_threshold: Percent = 20
+    check_citations: bool = False
+    strict_citations: bool = False
+    tone: bool = False
+
+    _arguments: frozenset[str] = PrivateAttr(default=frozenset())
+
+    def __init__(self, **values: Any) -> None:
+        arguments = frozenset(values)
+        if "judges" not in values and (variable := judge_variable()):
+            values["judges"] = os.environ[variable]
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            raise ConfigError(_describe(error, arguments)) from None
+        self._arguments = arguments
+
+    @field_validator("judges", mode="before")
+    @classmethod
+    def _split_names(cls, value: Any) -> Any:
+        if isinstance(value, str):
+            return [name.strip() for name in value.split(",") if name.strip()]
+        return () if value is None else value
+
+    @field_validator("rubric", mode="before")
+    @classmethod
+    def _path_as_text(cls, value: Any) -> Any:
+        return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+    @field_validator("weights", "prices", mode="before")
+    @classmethod
+    def _parse_json(cls, value: Any) -> Any:
+        try:
+            return json.loads(value) if isinstance(value, str) else value
+        except ValueError:
+            raise ValueError("it is not valid JSON") from None
+
+    @field_validator("samples", "gate", "concurrency", "timeout", mode="before")
+    @classmethod
+    def _refuse_booleans(cls, value: Any) -> Any:
+        if isinstance(value, bool):
+            raise ValueError("it should be a number")
+        return value
+
+    @field_validator("cache_dir")
+    @classmethod
+    def _absolute(cls, value: Path) -> Path:
+        return value.expanduser().absolute()  # hosts change the working folder as they run
+
+    @model_validator(mode="after")
+    def _thresholds_in_order(self) -> Self:
+        if self.cfi_critical_threshold > self.cfi_warning_threshold:
+            raise ValueError(
+                "CAIMS_CFI_CRITICAL_THRESHOLD must not be above CAIMS_CFI_WARNING_THRESHOLD"
+            )
+        return self
+
+
+def judge_variable() -> str | None:
+    """Return the name of the environment variable that names the judges, if one does."""
+    return next((name for name in JUDGE_VARIABLES if os.environ.get(name, "").strip()), None)
+
+
+def _describe(error: ValidationError, arguments: frozenset[str]) -> str:
+    problem = error.errors(include_url=False)[0]
+    message = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    if not problem["loc"]:
+        return f"{message}."
+    field, *inner = (str(part) for part in problem["loc"])
+    if field not in Settings.model_fields:
+        return f"Unknown setting {field!r}. {choices(field, Settings.model_fields)}"
+    name = field if field in arguments else f"CAIMS_{field.upper()}"
+    where = f" at {'.'.join(inner)}" if inner else ""
+    example = f" Example: {_JSON_EXAMPLES[field]}" if field in _JSON_EXAMPLES else ""
+    return f"{name} cannot be {problem['input']!r}{where}: {message}.{example}"

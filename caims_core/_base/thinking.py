@@ -1,0 +1,26 @@
+"""Separates a model's inline thinking from what it finally says."""
+
+import re
+
+_TAG = r"think|thinking|thought|reasoning"
+_OPENING = re.compile(rf"\s*<({_TAG})>", re.IGNORECASE)
+# Some chat templates put the opening tag in the prompt, so only the closing one is generated.
+_LONE_CLOSING = re.compile(r"^</think>[ \t]*\r?$", re.MULTILINE)
+
+
+def without_thinking(text: str) -> str:
+    """Drop the thinking blocks that open a reply. One that never closes is all thinking.
+
+    Tags further on are left alone: there they are something that the reply says.
+    """
+    start = 0
+    while opening := _OPENING.match(text, start):
+        closing = re.compile(f"</{opening[1]}>", re.IGNORECASE).search(text, opening.end())
+        if closing is None:
+            return ""
+        start = closing.end()
+    if not start and (lone := _LONE_CLOSING.search(text)):
+        before = text[: lone.start()]
+        if "<think>" not in before and before.count("```") % 2 == 0:
+            start = lone.end()
+    return text[start:].lstrip() if start else text

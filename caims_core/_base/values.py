@@ -1,0 +1,84 @@
+"""Base classes and field types shared by every value that the package takes or saves."""
+
+import json
+import math
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationInfo, model_validator
+from pydantic_core import to_jsonable_python
+
+from caims_core._base.errors import choices
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+SAVED = "saved"
+"""The validation context under which a ``Given`` value keeps fields that it does not know."""
+
+
+class Value(BaseModel):
+    """Immutable, and strict about its field names."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+class Saved(Value):
+    """Part of a result. Keeps unknown fields, so files from later versions stay whole."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+class Given(Saved):
+    """Built by users, then saved in results: an unknown field is a typo unless it was saved."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_fields(cls, data: Any, info: ValidationInfo) -> Any:
+        if isinstance(data, Mapping) and info.context != SAVED:
+            for name in data.keys() - cls.model_fields.keys():
+                raise ValueError(f"unknown field {name!r}. {choices(name, cls.model_fields)}")
+        return data
+
+
+def well_formed(text: str) -> str:
+    """Replace halves of surrogate pairs, which JSON allows and UTF-8 cannot encode."""
+    if text.isascii() or not _SURROGATE.search(text):
+        return text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def jsonable(value: Any) -> Any:
+    """Return a copy that strict JSON can hold: NaN becomes None, an unknown object its text."""
+    if isinstance(value, str):
+        return well_formed(value)
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if value is None or isinstance(value, int):
+        return value
+    if isinstance(value, Mapping):
+        return {well_formed(str(key)): jsonable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [jsonable(item) for item in value]
+    return jsonable(to_jsonable_python(value, bytes_mode="base64", fallback=_plain))
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)  # NumPy's values
+
+
+def as_text(value: Any) -> Any:
+    """Return text as it is, and a structured value as JSON, never as a Python repr."""
+    if isinstance(value, str):
+        return well_formed(value)
+    if isinstance(value, Mapping | list | tuple | int | float | BaseModel):
+        return json.dumps(jsonable(value), ensure_ascii=False)
+    return value
+
+
+def _as_id(value: Any) -> Any:
+    return as_text(value) if isinstance(value, str | int | float) else value
+
+
+Text = Annotated[str, BeforeValidator(as_text)]
+Id = Annotated[str, BeforeValidator(_as_id)]
+JsonObject = Annotated[dict[str, Any], BeforeValidator(jsonable)]

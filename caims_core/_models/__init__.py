@@ -1,0 +1,1 @@
+"""Chat models behind one protocol, and the caller that retries, caches and limits them."""

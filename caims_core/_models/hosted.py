@@ -1,0 +1,163 @@
+"""What the Anthropic and OpenAI backends share: a lazy sync client, a time limit, errors."""
+
+import json
+import os
+from abc import abstractmethod
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import anyio
+
+from caims_core._base.bridge import in_thread
+from caims_core._base.errors import CaimsError, ConfigError, ModelError
+from caims_core._base.lazy import PerProcess
+from caims_core._base.settings import Settings
+from caims_core._models.backend import Backend, timed_out
+from caims_core._models.protocol import Reply, Request
+from caims_core._models.rejections import Advice, Negotiator, from_status, redact
+
+T = TypeVar("T")
+_PROBE_SECONDS = 5
+
+
+class HostedModel(Backend):
+    """Calls an SDK's sync client in a thread: an async one breaks when its loop is replaced."""
+
+    sdk: str
+    """The module to import on the first cache miss."""
+
+    def __init__(self, name: str, base_url: str | None, advice: Advice, settings: Settings) -> None:
+        self.name, self._base_url = name, base_url
+        self.fingerprint = json.dumps([name, public_url(base_url)])
+        self._advice, self._settings = advice, settings
+        self._client = PerProcess(self._connect)
+        self._negotiator = Negotiator()
+
+    @abstractmethod
+    def _make_client(self, sdk: Any, **options: Any) -> Any: ...
+
+    @abstractmethod
+    def _optional(self, request: Request) -> dict[str, str]:
+        """Return the parameters that can be left out, each with the words that blame it."""
+
+    @abstractmethod
+    def _send(self, client: Any, request: Request, without: frozenset[str]) -> Reply: ...
+
+    async def complete(self, request: Request, /) -> Reply:
+        if not self._client.ready:
+            await in_thread(self._client.get)  # seconds of imports, so outside the time limit
+
+        async def attempt(without: frozenset[str]) -> Reply:
+            with anyio.move_on_after(self._settings.timeout):
+                return await self._call(lambda client: self._send(client, request, without))
+            raise timed_out(self._settings)
+
+        return await self._negotiator.send(attempt, self._optional(request))
+
+    async def probe(self) -> None:
+        """List the server's models, which is free, to catch a wrong key or a server that is down.
+
+        Many servers and restricted keys cannot list models, so any other error proves nothing.
+        """
+        self.check()
+        try:
+            await self._call(self._list_models)
+        except ModelError as error:
+            if error.kind == "unreachable":
+                raise ConfigError(f"{self.name}: {error}") from None
+
+    def _list_models(self, client: Any) -> None:
+        sdk = import_module(self.sdk)
+        try:
+            client.models.list(timeout=_PROBE_SECONDS)
+        except sdk.APIStatusError as error:
+            if error.status_code == 401 and "scope" not in str(error).lower():
+                raise
+        except sdk.APIConnectionError:
+            raise
+        except Exception:  # a cloud client that has no such route, or a reply of another shape
+            return
+
+    def _connect(self) -> Any:
+        self.check()
+        options = {"base_url": self._base_url, "timeout": self._settings.timeout, "max_retries": 0}
+        try:
+            return self._make_client(import_module(self.sdk), **options)
+        except Exception as error:
+            raise ConfigError(f"{self.name} cannot be set up: {redact(str(error))}") from None
+
+    async def _call(self, work: Callable[[Any], T]) -> T:
+        def run() -> T:
+            try:
+                return work(self._client.get())
+            except CaimsError:
+                raise
+            except Exception as error:
+                raise self._translate(error) from None
+
+        return await in_thread(run)
+
+    def _translate(self, error: Exception) -> CaimsError:
+        sdk = import_module(self.sdk)
+        if isinstance(error, sdk.APIStatusError):
+            return from_status(self.name, error, self._advice)
+        if isinstance(error, sdk.APITimeoutError):
+            return timed_out(self._settings)
+        if isinstance(error, sdk.APIConnectionError):
+            return connection_failure(error)
+        said = f"{type(error).__name__}: {redact(str(error))[:400]}"
+        if isinstance(error, RuntimeError) or type(error).__module__.startswith(
+            ("botocore", "google.auth")
+        ):
+            return ConfigError(f"{self.name} has no credentials ({said}). {self._advice.key}")
+        return ModelError(
+            f"The server's reply is not of this API's shape ({said}). Check the base URL.",
+            kind="bad_response",
+        )
+
+
+def connection_failure(error: Any) -> ModelError:
+    """Translate an SDK's connection error, telling a server that is not there from a lost line."""
+    cause = error.__cause__
+    if type(cause).__name__ in ("ConnectError", "UnsupportedProtocol"):
+        address = urlsplit(public_url(str(error.request.url)) or "").netloc
+        message = f"Cannot connect to {address} ({cause}). Start the server, or check the base URL."
+        return ModelError(redact(message), kind="unreachable", retryable=True)
+    reason = type(cause or error).__name__  # its text can hold the request's headers
+    return ModelError(f"The connection was lost ({reason}).", kind="connection", retryable=True)
+
+
+def variable(*names: str) -> str | None:
+    """Return the first of these environment variables that is set and not blank."""
+    return next(filter(None, (os.environ.get(name, "").strip() for name in names)), None)
+
+
+def require_variable(model: str, *names: str) -> None:
+    """Raise unless one of these variables holds something that can go into a header."""
+    value = variable(*names)
+    if value is None:
+        raise ConfigError(f"{model} needs {' or '.join(names)}. Set it in the environment.")
+    if not (value.isascii() and value.isprintable()):
+        raise ConfigError(
+            f"{' or '.join(names)} holds a line break or a non-ASCII character. Copy it again."
+        )
+
+
+def url_variable(*names: str) -> str | None:
+    url = variable(*names)
+    if url is not None and not url.lower().startswith(("http://", "https://")):
+        raise ConfigError(f"{' or '.join(names)} must start with http:// or https://.")
+    return url
+
+
+def public_url(url: str | None) -> str | None:
+    """Return a URL without the parts that can hold a secret."""
+    if url is None:
+        return None
+    try:
+        parts = urlsplit(url)
+    except ValueError as error:
+        raise ConfigError(f"The base URL is not valid: {error}.") from None
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"

@@ -1,0 +1,109 @@
+"""An open model from Hugging Face or a folder, run in this process. Imports no torch until used."""
+
+import json
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from caims_core._base.bridge import in_thread
+from caims_core._base.errors import ConfigError, require_package
+from caims_core._base.messages import Message
+from caims_core._models.backend import Backend
+from caims_core._models.chat_text import with_system
+from caims_core._models.protocol import Reply, Request, Usage
+
+if TYPE_CHECKING:
+    from caims_core._models.torch_engine import Engine
+
+T = TypeVar("T")
+LOCAL_MODEL = "HuggingFaceTB/SmolLM3-3B"
+_DEFAULT_MAX_TOKENS = 1024
+
+
+class HuggingFaceModel(Backend):
+    """As a chat model it generates text. As a judge it is wrapped in `YesNoModel`."""
+
+    in_process = True
+
+    def __init__(self, name: str, source: str) -> None:
+        self.name = name
+        folder = Path(source).expanduser()
+        if folder.is_dir():
+            source = str(folder.resolve())
+        elif source.startswith(("/", ".", "~")):
+            raise ConfigError(f"{name}: there is no folder {source}.")
+        self._source = source
+        self.fingerprint = json.dumps(["hf", source, _file_stamps(folder)])
+
+    def check(self) -> None:
+        for module in ("torch", "transformers"):
+            require_package(self.name, module, "caims-evals[local]")
+
+    async def probe(self) -> None:
+        await self.run(lambda engine: None)
+
+    async def complete(self, request: Request, /) -> Reply:
+        turns, limit = with_system(request), request.max_tokens or _DEFAULT_MAX_TOKENS
+        return await self.run(lambda engine: engine.generate(turns, limit, request.temperature))
+
+    async def run(self, work: Callable[["Engine"], T]) -> T:
+        """Run work on the loaded model, and stop it at the next layer if cancelled."""
+        self.check()
+        cancelled = threading.Event()
+
+        def locked() -> T:
+            from caims_core._models.torch_engine import use_engine
+
+            with use_engine(self._source, cancelled) as engine:
+                return work(engine)
+
+        try:
+            return await in_thread(locked)
+        finally:
+            cancelled.set()
+
+
+class YesNoModel(Backend):
+    """Answers many yes-or-no questions about one text, as a JSON list of the chances of "Yes".
+
+    Its requests hold the text as the first message and one question in each of the others, so they
+    are cached like any other.
+    """
+
+    in_process = True
+
+    def __init__(self, model: HuggingFaceModel) -> None:
+        self.name, self.fingerprint = model.name, f"yes-no {model.fingerprint}"
+        self._model = model
+
+    @staticmethod
+    def request(system: str, text: str, questions: Sequence[str]) -> Request:
+        messages = tuple(Message(role="user", content=part) for part in (text, *questions))
+        return Request(system=system, messages=messages)
+
+    def check(self) -> None:
+        self._model.check()
+
+    async def probe(self) -> None:
+        await self._model.probe()
+
+    async def complete(self, request: Request, /) -> Reply:
+        text, *questions = (message.content for message in request.messages)
+
+        def ask(engine: "Engine") -> Reply:
+            chances, tokens = engine.chances_of_yes(request.system or "", text, questions)
+            return Reply(
+                text=json.dumps(chances),
+                served_model=engine.served_model,
+                usage=Usage(calls=1, input_tokens=tokens, output_tokens=0, cost_usd=0),
+                parameters={"method": "yes-no", **engine.parameters},
+            )
+
+        return await self._model.run(ask)
+
+
+def _file_stamps(folder: Path) -> list[tuple[str, int, int]]:
+    """Return what changes when a model is trained again into the same folder."""
+    files = sorted(path for path in folder.iterdir() if path.is_file()) if folder.is_dir() else []
+    return [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]

@@ -1,0 +1,69 @@
+"""Turns model names into models."""
+
+import re
+from collections.abc import Callable
+
+from caims_core._base.errors import ConfigError
+from caims_core._base.settings import Settings
+from caims_core._models.anthropic import AnthropicModel, BedrockModel, VertexModel
+from caims_core._models.backend import Backend, UsersModel
+from caims_core._models.hosted import variable
+from caims_core._models.huggingface import LOCAL_MODEL, HuggingFaceModel
+from caims_core._models.mock import MockModel
+from caims_core._models.openai import AzureModel, CompatibleModel, OllamaModel, OpenAIModel
+from caims_core._models.protocol import ChatModel
+
+DEFAULT_JUDGE = "anthropic/claude-sonnet-5"
+CHOICES = """\
+  anthropic/MODEL        Claude; reads ANTHROPIC_API_KEY. Also bedrock/MODEL and vertex/MODEL
+  openai/MODEL           reads OPENAI_API_KEY. Also azure/DEPLOYMENT
+  ollama/MODEL           a model that Ollama serves
+  openai-api/NAME/MODEL  vLLM, llama.cpp and the like; reads NAME_BASE_URL and NAME_API_KEY
+  local                  a small open model, with no key (6 GB download). Also hf/REPO_OR_PATH
+  mock                   made-up numbers, to try the wiring"""
+
+_PROVIDERS: dict[str, Callable[[str, str, Settings], Backend]] = {
+    "anthropic": AnthropicModel,
+    "bedrock": BedrockModel,
+    "vertex": VertexModel,
+    "openai": OpenAIModel,
+    "azure": AzureModel,
+    "ollama": OllamaModel,
+    "openai-api": CompatibleModel,
+    "hf": lambda name, model, settings: HuggingFaceModel(name, model),
+}
+
+
+def resolve_model(model: str | ChatModel, settings: Settings) -> Backend:
+    if not isinstance(model, str):
+        return model if isinstance(model, Backend) else UsersModel(model, settings)
+    if model.strip() == "mock":
+        return MockModel()
+    provider, rest = split_name(f"hf/{LOCAL_MODEL}" if model.strip() == "local" else model)
+    if provider not in _PROVIDERS or not rest:
+        raise ConfigError(f"Unknown model name {model!r}. {_guess(model)}Names are:\n{CHOICES}")
+    return _PROVIDERS[provider](f"{provider}/{rest}", rest, settings)
+
+
+def split_name(name: str) -> tuple[str, str]:
+    provider, *rest = re.split("[/:]", name.strip(), maxsplit=1)
+    return provider.lower(), "".join(rest)
+
+
+def configured_judges(settings: Settings) -> tuple[str, ...]:
+    """Return the judges to use when none is passed, which may be none at all."""
+    return settings.judges or ((DEFAULT_JUDGE,) if variable("ANTHROPIC_API_KEY") else ())
+
+
+def no_judge(how_to_name_one: str) -> ConfigError:
+    return ConfigError(
+        f"No judge is set. {how_to_name_one}, set CAIMS_JUDGES, or set ANTHROPIC_API_KEY to use "
+        f"{DEFAULT_JUDGE}. Names are:\n{CHOICES}"
+    )
+
+
+def _guess(name: str) -> str:
+    for pattern, provider in (("claude", "anthropic"), (r"gpt|o\d", "openai")):
+        if re.match(pattern, name):
+            return f"Did you mean {provider}/{name}? "
+    return ""

@@ -1,0 +1,144 @@
+"""Decides what a server's error means: stop the run, wait and retry, or give up on this row."""
+
+import json
+import math
+import os
+import re
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from caims_core._base.errors import CaimsError, ConfigError, ModelError
+from caims_core._base.values import well_formed
+from caims_core._models.protocol import Reply
+
+_NO_CREDIT_CODE = re.compile(r"insufficient_quota|billing|credit_balance|spend_limit", re.I)
+_NO_CREDIT_TEXT = re.compile(r"credit balance is too low|reached your [\w ]*usage limits?", re.I)
+_BAD_KEY = re.compile(r"invalid_api_key|api_key_invalid|pass a valid api key|key not valid", re.I)
+_NO_MODEL = re.compile(r"model_not_found|model identifier is invalid|invalid model id", re.I)
+_BLOCKED = re.compile(r"content[_ ](filter|policy)|invalid_prompt|guardrail_intervened", re.I)
+_TOO_LONG = re.compile(r"context[_ ](length|size|window|limit)|(prompt|input) is too long", re.I)
+_SECRET_VARIABLE = re.compile(r"API_KEY|TOKEN|SECRET")
+
+SCHEMA_WORDS = r"schema|response_format|output_config|output_format|structured.output|grammar"
+
+
+class Rejection(ModelError):
+    """An error status that concerns one request."""
+
+    status = 0
+    detail = ""
+    """The server's own words, in which a refused parameter is looked for."""
+    retry_after: float | None = None
+
+
+@dataclass(frozen=True)
+class Advice:
+    """What to tell the user to check, for one provider."""
+
+    key: str
+    model: str = "Check the model's name and the base URL."
+
+
+def from_status(name: str, error: Any, advice: Advice) -> CaimsError:
+    """Translate an SDK's status error. Both SDKs' have the same three attributes."""
+    status: int = error.status_code
+    codes, words = _unpack(getattr(error, "body", None) or str(error))
+    said = f"HTTP {status}: {redact(words)[:400].rstrip('.')}"
+    if _BLOCKED.search(codes) or (status == 400 and _BLOCKED.search(words)):
+        return ModelError(f"The provider's content filter blocked it ({said}).", kind="blocked")
+    if status == 402 or _NO_CREDIT_CODE.search(codes) or _NO_CREDIT_TEXT.search(words):
+        return ConfigError(
+            f"{name} is out of credit ({said}). Add credit or raise the spend limit."
+        )
+    if status in (401, 403) or _BAD_KEY.search(f"{codes} {words}"):
+        return ConfigError(f"{name} refused the credentials ({said}). {advice.key}")
+    if status == 404 or _NO_MODEL.search(f"{codes} {words}"):
+        return ConfigError(f"{name} was not found ({said}). {advice.model}")
+    kind = _kind(status, f"{codes} {words}")
+    retryable = kind in ("rate_limit", "server_error")
+    rejection = Rejection(f"{said}.", kind=kind, retryable=retryable)
+    rejection.status, rejection.detail = status, f"{codes} {words}"
+    rejection.retry_after = _retry_after(getattr(getattr(error, "response", None), "headers", {}))
+    return rejection
+
+
+def _kind(status: int, detail: str) -> str:
+    if status == 429:
+        return "rate_limit"
+    if status == 413 or _TOO_LONG.search(detail):
+        return "too_long"
+    return "server_error" if status >= 500 or status in (408, 409) else "bad_request"
+
+
+def _unpack(body: Any) -> tuple[str, str]:
+    """Return an error body's codes and its message, whichever server's shape it has."""
+    if isinstance(body, list) and body:
+        body = body[0]
+    if isinstance(body, Mapping) and body.get("error"):
+        body = body["error"]
+    if not isinstance(body, Mapping):
+        return "", " ".join(well_formed(str(body)).split())
+    details = body.get("details")
+    codes = [body.get("type"), body.get("code"), body.get("param")]
+    codes.append(details.get("error_code") if isinstance(details, Mapping) else None)
+    words = body.get("message") or json.dumps(body, default=str)
+    return " ".join(str(code) for code in codes if code), " ".join(well_formed(str(words)).split())
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    try:
+        if value := headers.get("retry-after-ms"):
+            seconds = float(value) / 1000
+        elif (value := headers.get("retry-after", "")).replace(".", "", 1).isdigit():
+            seconds = float(value)
+        else:
+            seconds = parsedate_to_datetime(value).timestamp() - time.time()
+    except ValueError:
+        return None
+    return max(seconds, 0) if math.isfinite(seconds) else None
+
+
+def redact(text: str) -> str:
+    """Remove keys, which some servers echo, from text that will be printed or saved."""
+    for variable, value in os.environ.items():
+        if len(secret := value.strip()) >= 8 and _SECRET_VARIABLE.search(variable):
+            text = text.replace(secret, f"${variable}")
+    return re.sub(r"://[^/\s@]+@", "://", text)
+
+
+class Negotiator:
+    """Sends a request again without a parameter that the server names in its rejection."""
+
+    def __init__(self) -> None:
+        self._refused: frozenset[str] = frozenset()
+
+    async def send(
+        self,
+        attempt: Callable[[frozenset[str]], Awaitable[Reply]],
+        optional: Mapping[str, str],
+    ) -> Reply:
+        """Call ``attempt`` with the parameters to leave out until the server accepts the rest.
+
+        ``optional`` maps each parameter that can go to the pattern that names it in an error.
+        """
+        without = self._refused
+        while True:
+            try:
+                reply = await attempt(without)
+            except Rejection as rejection:
+                named = (
+                    parameter
+                    for parameter, pattern in optional.items()
+                    if parameter not in without and re.search(pattern, rejection.detail, re.I)
+                )
+                parameter = next(named, None)
+                if parameter is None or rejection.status not in (400, 422, 500, 501):
+                    raise
+                without |= {parameter}
+            else:
+                # Only a success proves the cause. One row's bad request must not change the rest.
+                self._refused |= without
+                return reply

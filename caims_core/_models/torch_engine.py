@@ -1,0 +1,206 @@
+"""Runs a loaded model: generates text, or reads the chance of "Yes" for many questions at once."""
+
+import atexit
+import copy
+import re
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date
+from typing import Any
+
+import torch
+from transformers import DynamicCache
+
+from caims_core._base.errors import ConfigError, ModelError
+from caims_core._base.lazy import PerProcess
+from caims_core._base.thinking import without_thinking
+from caims_core._models.protocol import Reply, Usage
+from caims_core._models.torch_loading import load_model
+
+_SLOT = "\ue000{}\ue001"
+_SLOT_PATTERN = re.compile("\ue000(\\d+)\ue001")
+_TEMPLATE_DATE = date(2026, 1, 1)  # some templates print today's date, which would move scores
+
+
+class Engine:
+    """One model. Use it through `use_engine`, which lets one caller in at a time."""
+
+    def __init__(self, source: str) -> None:
+        self.tokenizer, self.model, self.parameters = load_model(source)
+        commit = getattr(self.model.config, "_commit_hash", None)
+        self.served_model = f"{source}@{commit[:12]}" if commit else source
+        self.cancelled = threading.Event()
+        self._config = self.model.config.get_text_config()
+        for module in self.model.modules():
+            if type(module).__name__.endswith("DecoderLayer"):
+                module.register_forward_pre_hook(self._stop_if_cancelled)
+
+    def generate(
+        self, turns: Sequence[dict[str, str]], max_tokens: int, temperature: float | None
+    ) -> Reply:
+        prompt = self._encode(self._template(turns), [turn["content"] for turn in turns])
+        room = min(max_tokens, self._room_after(len(prompt)))
+        sampling = {"do_sample": True, "temperature": temperature} if temperature else {}
+        ids = self._tensor(prompt)
+        made = self.model.generate(
+            ids,
+            attention_mask=torch.ones_like(ids),
+            max_new_tokens=room,
+            use_cache=True,
+            **({"do_sample": False} | sampling),
+        )[0, len(prompt) :].tolist()
+        ends = self.model.generation_config.eos_token_id
+        ended = made[-1] in (ends if isinstance(ends, list) else [ends])
+        return Reply(
+            text=without_thinking(self.tokenizer.decode(made, skip_special_tokens=True)),
+            stop="end" if ended else "length",
+            served_model=self.served_model,
+            usage=Usage(calls=1, input_tokens=len(prompt), output_tokens=len(made), cost_usd=0),
+            parameters={"max_tokens": room, "temperature": temperature or 0, **self.parameters},
+        )
+
+    def chances_of_yes(
+        self, system: str, text: str, questions: Sequence[str]
+    ) -> tuple[list[float], int]:
+        """Return P(Yes) / (P(Yes) + P(No)) for each question, and the number of tokens read.
+
+        The text is read once. Each question then sees it, and never another question.
+        """
+        turns = [{"role": "system", "content": system}, {"role": "user", "content": text}]
+        opening, closing = self._template(turns).split(_SLOT.format(1))
+        shared = self._encode(opening + _SLOT.format(1), [system, text])
+        branches = [self._encode(_SLOT.format(0) + closing, [question]) for question in questions]
+        self._room_after(len(shared) + max(map(len, branches)))
+        total = len(shared) + sum(map(len, branches))
+        with self._yes_no_head():
+            cache = DynamicCache(config=self.model.config)
+            self.model(
+                self._tensor(shared), past_key_values=cache, use_cache=True, logits_to_keep=1
+            )
+            if self._attends_to_all(total):
+                logits = self._ask_together(cache, len(shared), branches)
+            else:
+                logits = torch.stack([self._ask_alone(cache, branch) for branch in branches])
+        if not torch.isfinite(logits).all():
+            raise ModelError("The model's output is not a number.", kind="model_error")
+        return logits.softmax(-1)[:, 0].tolist(), total
+
+    def _ask_together(self, cache: Any, start: int, branches: list[list[int]]) -> Any:
+        """Pack all the questions into one pass, under a mask that keeps them apart."""
+        device, dtype = self.model.device, getattr(torch, self.parameters["dtype"])
+        lengths = torch.tensor([len(branch) for branch in branches], device=device)
+        owner = torch.arange(len(branches), device=device).repeat_interleave(lengths)
+        own_past = (owner[:, None] == owner[None, :]).tril()
+        visible = torch.cat([own_past.new_ones(len(owner), start), own_past], dim=1)
+        mask = torch.zeros(visible.shape, dtype=dtype, device=device)
+        mask.masked_fill_(~visible, torch.finfo(dtype).min)
+        return self.model(
+            self._tensor([token for branch in branches for token in branch]),
+            attention_mask=mask[None, None],
+            position_ids=self._tensor([start + i for b in branches for i in range(len(b))]),
+            past_key_values=cache,
+            use_cache=True,
+            logits_to_keep=lengths.cumsum(0) - 1,
+        ).logits[0]
+
+    def _ask_alone(self, cache: Any, branch: list[int]) -> Any:
+        own = copy.deepcopy(cache)
+        output = self.model(self._tensor(branch), past_key_values=own, use_cache=True)
+        return output.logits[0, -1]
+
+    def _attends_to_all(self, length: int) -> bool:
+        """Whether a mask of ours is right: windowed and recurrent layers have their own rules."""
+        window = getattr(self._config, "sliding_window", None)
+        kinds = set(getattr(self._config, "layer_types", None) or ["full_attention"])
+        return kinds == {"full_attention"} and (window is None or length <= window)
+
+    @contextmanager
+    def _yes_no_head(self) -> Iterator[None]:
+        """Have the output layer give two logits, in float32: bfloat16 would move in steps of 3%."""
+        head = self.model.get_output_embeddings()
+        rows = [self.tokenizer.encode(word, add_special_tokens=False)[0] for word in ("Yes", "No")]
+        weight = head.weight[rows].float()
+        bias = None if head.bias is None else head.bias[rows].float()
+        whole = head.forward
+        head.forward = lambda hidden: torch.nn.functional.linear(hidden.float(), weight, bias)
+        try:
+            yield
+        finally:
+            head.forward = whole
+
+    def _template(self, turns: Sequence[dict[str, str]]) -> str:
+        """Return the chat template with a numbered slot in place of each turn's text."""
+        slots = [turn | {"content": _SLOT.format(index)} for index, turn in enumerate(turns)]
+        try:
+            return str(
+                self.tokenizer.apply_chat_template(
+                    slots,
+                    tokenize=False,
+                    add_generation_prompt=True,
+                    enable_thinking=False,
+                    strftime_now=_TEMPLATE_DATE.strftime,
+                )
+            )
+        except Exception as error:  # templates raise whatever they like
+            raise ConfigError(
+                f"The chat template of {self.served_model} refuses these turns ({error}). "
+                "Use a model that takes a system prompt."
+            ) from None
+
+    def _encode(self, template: str, texts: Sequence[str]) -> list[int]:
+        """Fill the slots, so that text which spells a control token stays text."""
+        ids: list[int] = []
+        for index, part in enumerate(_SLOT_PATTERN.split(template)):
+            is_text = index % 2 == 1
+            ids += self.tokenizer.encode(
+                texts[int(part)] if is_text else part,
+                add_special_tokens=False,
+                split_special_tokens=is_text,
+                verbose=False,
+            )
+        return ids
+
+    def _room_after(self, length: int) -> int:
+        window: int = getattr(self._config, "max_position_embeddings", None) or 2**31
+        if length >= window:
+            raise ModelError(
+                f"The prompt has {length:,} tokens and the model reads {window:,}. Lower "
+                "CAIMS_MAX_CONTEXT_CHARS or CAIMS_MAX_HISTORY_TURNS, or use another model.",
+                kind="too_long",
+            )
+        return window - length
+
+    def _tensor(self, values: list[int]) -> Any:
+        return torch.tensor([values], device=self.model.device)
+
+    def _stop_if_cancelled(self, *_: object) -> None:
+        if self.cancelled.is_set():
+            raise InterruptedError
+
+
+_engines: dict[str, Engine] = {}
+_turn = PerProcess(threading.Lock)
+
+
+@contextmanager
+def use_engine(source: str, cancelled: threading.Event) -> Iterator[Engine]:
+    """Lend the process's one copy of a model, loading it first if need be."""
+    with _turn.get():
+        if source not in _engines:
+            _engines[source] = Engine(source)
+        engine = _engines[source]
+        engine.cancelled = cancelled
+        try:
+            with torch.inference_mode():
+                yield engine
+        except (MemoryError, torch.OutOfMemoryError) as error:
+            raise ModelError(f"Out of memory: {error}", kind="too_long") from None
+
+
+@atexit.register
+def _leave_torch() -> None:
+    """Let a pass in progress stop: a thread that is still inside torch aborts the exit."""
+    for engine in _engines.values():
+        engine.cancelled.set()
+    _turn.get().acquire(timeout=1.5)

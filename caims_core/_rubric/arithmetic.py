@@ -1,0 +1,103 @@
+"""From one reading's sub-scores to its KPIs, composite and score.
+
+Everything is exact. In doubles, some sums that end in exactly .5 land just under it and round down.
+"""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from math import lcm
+from typing import Literal
+
+from pydantic import Field
+
+from caims_core._base.values import Saved
+
+Band = Literal["high", "moderate", "low", "minimal"]
+_BAND_FLOORS: dict[Band, int] = {"high": 75, "moderate": 50, "low": 25}
+
+
+class KpiScoring(Saved):
+    """How one KPI is made and what it counts for."""
+
+    label: str
+    weight: float
+    gates: bool
+    subscores: dict[str, float]
+    """Each sub-score's weight within the KPI."""
+    subscore_labels: dict[str, str] = Field(default_factory=dict)
+    """Each sub-score in plain words."""
+
+
+class Scoring(Saved):
+    """All the rules between readings and a verdict, saved so that no rubric file is needed."""
+
+    kpis: dict[str, KpiScoring]
+    gate: float
+    citation_cap: float = 35
+    strict_citations: bool = False
+    cfi_warning: float = 40
+    cfi_critical: float = 20
+
+    def subscore_keys(self) -> list[str]:
+        return [key for kpi in self.kpis.values() for key in kpi.subscores]
+
+    def gating_keys(self) -> list[str]:
+        return [key for key, kpi in self.kpis.items() if kpi.gates and kpi.weight > 0]
+
+    def digest(self) -> str:
+        """Return a hash of the weights and gates."""
+        kpis = {key: [kpi.weight, kpi.gates, kpi.subscores] for key, kpi in self.kpis.items()}
+        text = json.dumps([kpis, self.gate], sort_keys=True)
+        return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Figures:
+    kpis: dict[str, int]
+    composite: int
+    score: Fraction
+
+
+def from_subscores(subscores: Mapping[str, int], scoring: Scoring) -> Figures:
+    kpis = {key: _weighted(subscores, kpi.subscores) for key, kpi in scoring.kpis.items()}
+    return from_kpis(kpis, scoring)
+
+
+def from_kpis(kpis: Mapping[str, int], scoring: Scoring) -> Figures:
+    composite = _weighted(kpis, {key: kpi.weight for key, kpi in scoring.kpis.items()})
+    weakest = min((kpis[key] for key in scoring.gating_keys()), default=100)
+    score = Fraction(composite)
+    if weakest < scoring.gate:
+        tenths = 10 * score * weakest / _exact(scoring.gate)
+        score = Fraction(_half_up(tenths.numerator, tenths.denominator), 10)
+    return Figures(dict(kpis), composite, score)
+
+
+def band_of(score: float) -> Band:
+    return next((band for band, floor in _BAND_FLOORS.items() if score >= floor), "minimal")
+
+
+def _weighted(values: Mapping[str, int], weights: Mapping[str, float]) -> int:
+    """Return the weighted mean, rounded half up. Weights that sum to 0.99 are scaled to 1."""
+    shares = _whole_shares(tuple(weights.values()))
+    total = sum(values[key] * share for key, share in zip(weights, shares, strict=True))
+    return _half_up(total, sum(shares))
+
+
+@lru_cache(maxsize=256)
+def _whole_shares(weights: tuple[float, ...]) -> tuple[int, ...]:
+    exact = [_exact(weight) for weight in weights]
+    unit = lcm(*(weight.denominator for weight in exact))
+    return tuple(int(weight * unit) for weight in exact)
+
+
+def _exact(number: float) -> Fraction:
+    return Fraction(repr(number))  # the decimal that was written, not the nearest double
+
+
+def _half_up(numerator: int, denominator: int) -> int:
+    return (2 * numerator + denominator) // (2 * denominator)

@@ -1,0 +1,49 @@
+"""Finds and reads rubric files, following ``extends``."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from caims_core._base.errors import ConfigError
+
+SHIPPED = ("caims-1", "caims-1-assistant")
+
+
+def read_rubric(source: str | os.PathLike[str]) -> dict[str, Any]:
+    """Return a rubric's data, laid over that of the rubric that it extends."""
+    return _read(_locate(source, Path()), ())
+
+
+def _locate(source: str | os.PathLike[str], folder: Path) -> Path:
+    if source in SHIPPED:
+        return Path(__file__).with_name(f"{source}.toml")
+    path = folder / Path(source).expanduser()
+    if not path.is_file():
+        raise ConfigError(
+            f"There is no rubric {os.fspath(source)!r}. "
+            f"Use {' or '.join(SHIPPED)}, or the path of a TOML file."
+        )
+    return path
+
+
+def _read(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
+    if path.resolve() in children:
+        raise ConfigError(f"Rubric {path} extends itself. Remove one `extends` from the circle.")
+    try:
+        data = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise ConfigError(f"Rubric {path} cannot be read as TOML in UTF-8: {error}.") from None
+    data.setdefault("name", path.stem)
+    if "extends" not in data:
+        return data
+    parent = _locate(str(data.pop("extends")), path.parent)
+    return _overlay(_read(parent, (*children, path.resolve())), data)
+
+
+def _overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
+        merged[key] = _overlay(base[key], value) if both_tables else value
+    return merged

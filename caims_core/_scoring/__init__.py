@@ -1,0 +1,1 @@
+"""From an interaction to a verdict: the prompt, the reply, the readings and their summary."""

@@ -1,0 +1,146 @@
+"""Puts a verdict together from the outcomes of an interaction's calls."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from caims_core._base.interaction import Interaction
+from caims_core._base.settings import Settings
+from caims_core._base.version import __version__
+from caims_core._models.caller import Call, Outcome
+from caims_core._models.protocol import total_usage
+from caims_core._rubric.rubric import Rubric, scoring_of
+from caims_core._scoring.figures import drift_alerts, figures_of, zero_figures
+from caims_core._scoring.judges import Judge
+from caims_core._scoring.notices import NO_QUESTION_CAVEAT, THINKING_CAVEAT
+from caims_core._scoring.parts import Alert, Failure, JudgeRecord, Provenance, Reading
+from caims_core._scoring.reply import Marks
+from caims_core._scoring.transcript import Transcript
+from caims_core._scoring.verdict import Verdict
+
+EMPTY = "empty_response"
+_EMPTY_MESSAGE = "The response is empty, so it scores 0 and no judge was called."
+
+
+@dataclass(frozen=True)
+class Answer:
+    judge: Judge
+    call: Call[Marks]
+    outcome: Outcome[Marks]
+
+
+class Assembler:
+    def __init__(self, judges: Sequence[Judge], rubric: Rubric, settings: Settings) -> None:
+        self._judges = judges
+        self.scoring = scoring_of(rubric).model_copy(
+            update={
+                "strict_citations": settings.strict_citations,
+                "cfi_warning": settings.cfi_warning_threshold,
+                "cfi_critical": settings.cfi_critical_threshold,
+            }
+        )
+        self._origin: dict[str, Any] = {
+            "package_version": __version__,
+            "protocol": rubric.protocol,
+            "rubric": rubric.name,
+            "prompt_hash": rubric.prompt_hash,
+            "scoring_hash": rubric.scoring_hash,
+            "mock": any(judge.model.is_mock for judge in judges),
+            "scoring": self.scoring,
+        }
+
+    def verdict(
+        self, interaction: Interaction, transcript: Transcript, answers: Sequence[Answer]
+    ) -> Verdict:
+        readings, failures = _sort(answers)
+        cuts = _cut_alerts(transcript, answers) if answers else []
+        if transcript.is_empty:
+            fields = zero_figures(self.scoring) | {"status": "ok", "explanation": _EMPTY_MESSAGE}
+            alerts = [Alert(kind=EMPTY, level="critical", message=_EMPTY_MESSAGE)]
+        elif readings:
+            fields = figures_of(readings, self.scoring)
+            fields["status"] = "partial" if failures else "ok"
+            alerts = drift_alerts(fields["kpis"], self.scoring) + _loss_alerts(readings, failures)
+        else:
+            fields, alerts = {"status": "unscored"}, []
+        return Verdict(
+            id=str(interaction.id),
+            failures=tuple(failures),
+            alerts=(*alerts, *cuts),
+            usage=total_usage(answer.outcome.usage for answer in answers),
+            provenance=Provenance(
+                truncated=bool(cuts),
+                created_at=datetime.now(UTC).isoformat(timespec="seconds"),
+                judges=tuple(_record(judge, answers) for judge in self._judges),
+                **self._origin,
+            ),
+            interaction=interaction,
+            caveats=self._caveats(interaction, transcript),
+            **fields,
+        )
+
+    def _caveats(self, interaction: Interaction, transcript: Transcript) -> tuple[str, ...]:
+        caveats = [judge.caveat for judge in self._judges]
+        caveats.append(THINKING_CAVEAT if transcript.had_thinking else None)
+        caveats.append(None if interaction.question.strip() else NO_QUESTION_CAVEAT)
+        return tuple(dict.fromkeys(filter(None, caveats)))
+
+
+def _sort(answers: Sequence[Answer]) -> tuple[list[Reading], list[Failure]]:
+    readings, failures = [], []
+    for answer in answers:
+        judge, sample, outcome = answer.judge.model.name, answer.call.sample, answer.outcome
+        if error := outcome.error:
+            failures.append(
+                Failure(kind=error.kind, message=str(error), judge=judge, sample=sample)
+            )
+        elif marks := outcome.value:
+            reading = Reading(
+                judge=judge,
+                sample=sample,
+                score=0,  # `figures_of` works these two out
+                composite=0,
+                subscores=marks.subscores,
+                explanation=marks.explanation,
+                cached=outcome.cached,
+            )
+            readings.append(reading)
+    return readings, failures
+
+
+def _loss_alerts(readings: list[Reading], failures: list[Failure]) -> list[Alert]:
+    if not failures:
+        return []
+    silent = {str(failure.judge) for failure in failures} - {r.judge for r in readings}
+    message = f"The score rests on {len(readings)} of {len(readings) + len(failures)} readings."
+    if silent:
+        message += f" There is none from {', '.join(sorted(silent))}."
+    return [Alert(kind="partial", level="critical" if silent else "warning", message=message)]
+
+
+def _cut_alerts(transcript: Transcript, answers: Sequence[Answer]) -> list[Alert]:
+    alerts = []
+    if transcript.cuts:
+        message = (
+            f"The judge did not see {' or '.join(transcript.cuts)}. The limits are "
+            "CAIMS_MAX_CHARS, CAIMS_MAX_CONTEXT_CHARS and CAIMS_MAX_HISTORY_TURNS."
+        )
+        alerts.append(Alert(kind="truncated", level="warning", message=message))
+    replied = ((a, a.outcome.reply) for a in answers if a.outcome.reply is not None)
+    for cut in dict.fromkeys(a.judge.server_cut(a.call, reply) for a, reply in replied):
+        if cut is not None:
+            alerts.append(Alert(kind="server_truncated", level="critical", message=cut))
+    return alerts
+
+
+def _record(judge: Judge, answers: Sequence[Answer]) -> JudgeRecord:
+    own = [answer.outcome for answer in answers if answer.judge is judge]
+    used = [outcome for outcome in own if outcome.error is None] or own
+    replies = [outcome.reply for outcome in used if outcome.reply is not None]
+    served = sorted({reply.served_model for reply in replies if reply.served_model})
+    return JudgeRecord(
+        name=judge.model.name,
+        served_model=", ".join(served) or None,
+        parameters=replies[0].parameters if replies else {},
+    )

@@ -1,0 +1,98 @@
+"""The parts of a verdict. Kinds are open strings, and unknown is None, never 0."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from caims_core._base.values import JsonObject, Saved, Text
+from caims_core._rubric.arithmetic import Scoring
+
+
+class Reading(Saved):
+    """One judge's marks on one occasion, and the figures that follow from them. All are 0-100."""
+
+    judge: str
+    sample: int
+    """Counts from 0."""
+    score: float
+    composite: int
+    subscores: dict[str, Annotated[int, Field(ge=0, le=100)]]
+    explanation: Text = ""
+    cached: bool = False
+    """Whether the reply came from the cache, or from an identical call already in flight."""
+
+
+class Spread(Saved):
+    """How much the readings' scores differ."""
+
+    n: int
+    """The number of readings."""
+    sd_within: float | None = None
+    """Sampling noise: the pooled SD of a judge's repeats. None unless a judge was read twice."""
+    sd_between: float | None = None
+    """Disagreement: the SD of the judges' means. None with one judge."""
+    ci_low: float | None = None
+    """With ``ci_high``, the 95% interval of the score under sampling noise alone."""
+    ci_high: float | None = None
+    by_judge: dict[str, float] = Field(default_factory=dict)
+    """Each judge's mean score."""
+
+
+class Failure(Saved):
+    """A reading that was lost, and why."""
+
+    kind: str
+    message: Text
+    judge: str | None = None
+    sample: int | None = None
+
+
+class Alert(Saved):
+    """Something about this verdict that a person should see."""
+
+    kind: str
+    level: Literal["warning", "critical"]
+    message: Text
+
+
+class Citation(Saved):
+    """A reference in the response, and what a registry said of it."""
+
+    text: Text
+    status: str
+    detail: Text | None = None
+    supplied: bool = False
+    """Whether the question, the context or a tool result gave it to the assistant."""
+    retracted: bool | None = None
+
+
+class Tone(Saved):
+    """The emotional tone of the text. It describes no feeling, and never moves the score."""
+
+    emq: float | None = None
+
+
+class JudgeRecord(Saved):
+    name: str
+    served_model: str | None = None
+    """What the server said that it used; several, comma-separated, if that changed."""
+    parameters: JsonObject = Field(default_factory=dict)
+    """As really sent."""
+
+
+class Provenance(Saved):
+    """What is needed to tell whether two verdicts can be compared."""
+
+    package_version: str
+    protocol: str
+    rubric: str
+    prompt_hash: str
+    scoring_hash: str
+    truncated: bool
+    """Whether a judge saw less than the whole interaction."""
+    mock: bool
+    created_at: str
+    """ISO 8601, in UTC."""
+    judges: tuple[JudgeRecord, ...]
+    """Every judge that was asked, those that failed too."""
+    scoring: Scoring

@@ -1,0 +1,163 @@
+"""The scorer: interaction in, verdict out."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from functools import partial
+
+from caims_core._base.bridge import gather, run_sync
+from caims_core._base.errors import ConfigError, InputError
+from caims_core._base.interaction import IdMaker, Interaction
+from caims_core._base.settings import Settings
+from caims_core._models.caller import Call, Caller, Halt
+from caims_core._models.names import configured_judges, no_judge, resolve_model
+from caims_core._models.protocol import ChatModel
+from caims_core._rubric.rubric import Rubric
+from caims_core._scoring.assemble import Answer, Assembler
+from caims_core._scoring.judges import Judge, judge_for
+from caims_core._scoring.pipeline import in_order
+from caims_core._scoring.reply import Marks
+from caims_core._scoring.transcript import Transcript, write_transcript
+from caims_core._scoring.verdict import Verdict
+
+Judges = str | ChatModel | Sequence[str | ChatModel]
+RubricSource = Rubric | str | os.PathLike[str]
+
+
+class Scorer:
+    """Scores interactions with one call per judge and sample. Safe to share between threads.
+
+    A judge's failure is recorded in the verdict. Only a `ConfigError` is raised: a bad set-up, a
+    refused key or spent credit. A key is first needed when a reply is not in the cache.
+
+    Args:
+        judges: A name, a `ChatModel`, or a list of them. None takes them from the settings.
+        samples: Readings per judge.
+        rubric: A `Rubric`, the name of a shipped one, or a TOML file.
+        settings: Everything else. None reads the environment.
+
+    Example:
+        >>> Scorer("mock").score(Interaction(question="What is 7 x 8?", response="56")).status
+        'ok'
+    """
+
+    def __init__(
+        self,
+        judges: Judges | None = None,
+        *,
+        samples: int | None = None,
+        rubric: RubricSource | None = None,
+        settings: Settings | None = None,
+    ) -> None:
+        self._settings = settings = Settings() if settings is None else settings
+        refuse_unavailable(settings)
+        self._samples = settings.samples if samples is None else samples
+        if type(self._samples) is not int or self._samples < 1:
+            raise ConfigError(f"samples cannot be {samples!r}: it should be 1 or more.")
+        self._rubric = choose_rubric(rubric, settings)
+        self._judges = _make_judges(judges, self._rubric, settings)
+        self._caller = Caller(settings)
+        self._assembler = Assembler(self._judges, self._rubric, settings)
+
+    def score(self, interaction: Interaction, /) -> Verdict:
+        """Score one interaction. Works inside a running event loop and after a fork."""
+        return run_sync(partial(self.score_async, interaction))
+
+    async def score_async(self, interaction: Interaction, /) -> Verdict:
+        """Score one interaction, under asyncio or trio."""
+        return await self._score(_identified(interaction, IdMaker()), Halt())
+
+    def score_many(self, interactions: Iterable[Interaction], /) -> Iterator[Verdict]:
+        """Score many at once and yield the verdicts in input order.
+
+        The input is read as it is needed, so it can be larger than memory.
+        """
+        return self._stream(interactions)
+
+    def _stream(
+        self,
+        interactions: Iterable[Interaction],
+        *,
+        on_done: Callable[[Verdict], None] | None = None,
+        rescue: Callable[[Verdict], None] | None = None,
+    ) -> Generator[Verdict, None, None]:
+        """As `score_many`. ``on_done`` gets each verdict when it is made, in another thread."""
+        ids, halt = IdMaker(), Halt()
+
+        async def score(interaction: Interaction) -> Verdict:
+            verdict = await self._score(interaction, halt)
+            if on_done is not None:
+                on_done(verdict)
+            return verdict
+
+        jobs = (partial(score, _identified(interaction, ids)) for interaction in interactions)
+        return in_order(jobs, running=2 * self._settings.concurrency, rescue=rescue)
+
+    async def _score(self, interaction: Interaction, halt: Halt) -> Verdict:
+        transcript, calls = self._plan(interaction)
+        outcomes = await gather([partial(self._caller.ask, call, halt) for _, call in calls])
+        answers = [Answer(*asked, outcome) for asked, outcome in zip(calls, outcomes, strict=True)]
+        return self._assembler.verdict(interaction, transcript, answers)
+
+    def _plan(self, interaction: Interaction) -> tuple[Transcript, list[tuple[Judge, Call[Marks]]]]:
+        """List an interaction's calls. This needs no key and no SDK."""
+        transcript = write_transcript(interaction, self._settings)
+        judges = [] if transcript.is_empty else self._judges
+        return transcript, [
+            (judge, call)
+            for judge in judges
+            for call in judge.calls(transcript.text, self._samples)
+        ]
+
+    def _check(self) -> None:
+        """Raise now what the first call would raise for a missing key or package."""
+        for judge in self._judges:
+            judge.model.check()
+
+    async def _probe(self) -> None:
+        """Also try each server and load each local model, before anything else is paid for."""
+        await gather([judge.model.probe for judge in self._judges])
+
+
+def choose_rubric(source: RubricSource | None, settings: Settings) -> Rubric:
+    """Load a rubric and apply the weights and gate. The environment never alters a `Rubric`."""
+    if isinstance(source, Rubric):
+        rubric, applies = source, settings._arguments
+    else:
+        rubric, applies = Rubric.load(source or settings.rubric), frozenset({"weights", "gate"})
+    if settings.weights is not None and "weights" in applies:
+        rubric = rubric.with_weights(settings.weights)
+    if settings.gate is not None and "gate" in applies:
+        rubric = rubric.with_gate(settings.gate)
+    return rubric
+
+
+def refuse_unavailable(settings: Settings) -> None:
+    """A check that is asked for and not made would pass for one that found nothing."""
+    for option in ("check_citations", "strict_citations", "tone"):
+        if getattr(settings, option):
+            raise ConfigError(
+                f"{option} (CAIMS_{option.upper()}) is not available in this version. Turn it off."
+            )
+
+
+def _make_judges(given: Judges | None, rubric: Rubric, settings: Settings) -> list[Judge]:
+    if given is None:
+        given = configured_judges(settings)
+    listed = given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
+    if not listed:
+        raise no_judge("Name one")
+    models = [resolve_model(judge, settings) for judge in listed]
+    for name, count in Counter(model.name for model in models).items():
+        if count > 1:
+            raise ConfigError(f"The judge {name} is listed twice. To repeat one, raise samples.")
+    return [judge_for(model, rubric) for model in models]
+
+
+def _identified(interaction: Interaction, ids: IdMaker) -> Interaction:
+    if not isinstance(interaction, Interaction):
+        raise InputError(
+            f"Cannot score a {type(interaction).__name__}. "
+            "Pass Interaction(question=..., response=...)."
+        )
+    return ids.identify(interaction)

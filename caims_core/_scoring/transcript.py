@@ -1,0 +1,166 @@
+"""Writes an interaction as the tagged, escaped and size-limited text that a judge reads.
+
+The same exchange must give the same text whichever host recorded it, so nothing that hosts write
+differently gets through: ids, the spacing of JSON arguments, line ends, the grouping of tool calls.
+"""
+
+import json
+from collections import defaultdict, deque
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from html import escape
+
+from caims_core._base.interaction import Interaction, spoken_part
+from caims_core._base.messages import Message
+from caims_core._base.settings import Settings
+from caims_core._base.thinking import without_thinking
+from caims_core._base.values import well_formed
+
+_MAX_ENTRIES = 1000
+"""Messages, calls and results kept in the history, and again in the tool steps."""
+
+
+@dataclass(frozen=True)
+class Transcript:
+    text: str
+    cuts: tuple[str, ...]
+    """What was left out for length, in words."""
+    is_empty: bool
+    """Whether the assistant said nothing and called no tool."""
+    had_thinking: bool
+
+
+@dataclass
+class _Entry:
+    tag: str
+    text: str
+    attributes: dict[str, object] = field(default_factory=dict)
+    limit: int | None = None
+    """Characters to keep; None for the limit on each message."""
+
+
+def write_transcript(interaction: Interaction, settings: Settings) -> Transcript:
+    response = without_thinking(interaction.response)
+    writer = _Writer(settings.max_chars)
+    system = [_entry("system_prompt", m.content) for m in interaction.history if m.role == "system"]
+    system = [entry for entry in system if entry.text]
+    history = writer.latest_turns(interaction.history, settings.max_history_turns)
+    steps = writer.both_ends(_entries(interaction.steps), "tool steps")
+    context = [_entry("passage", passage) for passage in interaction.context if passage.strip()]
+    results = [entry for entry in (*history, *steps) if entry.tag == "tool_result"]
+    _share([*system, *context, *results], settings.max_context_chars)
+    reference = _entry("reference", interaction.reference or "")
+    sections = [
+        *(writer.element(entry, "system prompt", "\n") for entry in system),
+        writer.group("history", history, "history"),
+        writer.group("context", context, "context"),
+        writer.element(_entry("question", interaction.question), "question", "\n"),
+        writer.group("tool_steps", steps, "tool steps"),
+        writer.element(_entry("response", response), "response", "\n"),
+        writer.element(reference, "reference", "\n") if reference.text else "",
+    ]
+    return Transcript(
+        text="\n\n".join(filter(None, sections)),
+        cuts=writer.cuts(),
+        is_empty=_is_blank(response) and not any(step.tool_calls for step in interaction.steps),
+        had_thinking=interaction._had_thinking or response != interaction.response,
+    )
+
+
+class _Writer:
+    """Writes entries, and keeps count of all that it leaves out."""
+
+    def __init__(self, max_chars: int) -> None:
+        self._max_chars = max_chars
+        self._left_out: dict[tuple[str, str], int] = defaultdict(int)
+
+    def cuts(self) -> tuple[str, ...]:
+        return tuple(f"{n:,} {unit} of the {part}" for (part, unit), n in self._left_out.items())
+
+    def latest_turns(self, history: Sequence[Message], most: int) -> list[_Entry]:
+        messages = [message for message in history if message.role != "system"]
+        starts = [i for i, message in enumerate(messages) if message.role == "user"]
+        if len(starts) <= most:
+            return self.both_ends(_entries(messages), "history")
+        kept = messages[starts[-most] :] if most else []
+        gap = self._gap("history", "turns", len(starts) - most)
+        return [gap, *self.both_ends(_entries(kept), "history")]
+
+    def both_ends(self, entries: list[_Entry], part: str) -> list[_Entry]:
+        if len(entries) <= _MAX_ENTRIES:
+            return entries
+        gap = self._gap(part, "messages", len(entries) - _MAX_ENTRIES)
+        return [*entries[: _MAX_ENTRIES // 2], gap, *entries[-_MAX_ENTRIES // 2 :]]
+
+    def group(self, tag: str, entries: list[_Entry], part: str) -> str:
+        lines = [self.element(entry, part) for entry in entries]
+        return "\n".join([f"<{tag}>", *lines, f"</{tag}>"]) if lines else ""
+
+    def element(self, entry: _Entry, part: str, padding: str = "") -> str:
+        attributes = "".join(
+            f' {name}="{escape(str(value)[:200])}"'
+            for name, value in entry.attributes.items()
+            if value
+        )
+        if entry.tag == "cut":
+            return f"<cut{attributes}/>"
+        text = self._clip(entry.text, self._max_chars if entry.limit is None else entry.limit, part)
+        return f"<{entry.tag}{attributes}>{padding}{text}{padding}</{entry.tag}>"
+
+    def _clip(self, text: str, limit: int, part: str) -> str:
+        if len(text) <= limit:
+            return escape(text, quote=False)
+        head, tail = text[: limit - limit // 2], text[len(text) - limit // 2 :]
+        gap = self.element(self._gap(part, "characters", len(text) - limit), part)
+        return f"{escape(head, quote=False)}{gap}{escape(tail, quote=False)}"
+
+    def _gap(self, part: str, unit: str, count: int) -> _Entry:
+        self._left_out[part, unit] += count
+        return _Entry("cut", "", {unit: count})
+
+
+def _entry(tag: str, text: str, **attributes: object) -> _Entry:
+    return _Entry(tag, text.replace("\r\n", "\n").lstrip("\n").rstrip(), attributes)
+
+
+def _entries(messages: Iterable[Message]) -> list[_Entry]:
+    """Flatten messages, with each tool result placed straight after the call that it answers."""
+    groups: list[list[_Entry]] = []
+    open_calls: dict[str | None, deque[list[_Entry]]] = defaultdict(deque)
+    for message in map(spoken_part, messages):
+        if message.role == "tool":
+            waiting = open_calls.get(message.tool_call_id)
+            group = waiting.popleft() if waiting else []
+            if not group:
+                groups.append(group)
+            name = group[0].attributes["name"] if group else message.name
+            outcome = {"error": message.is_error and "true", "exit_code": message.exit_code}
+            group.append(_entry("tool_result", message.content, name=name, **outcome))
+            continue
+        if message.content.strip() or not message.tool_calls:
+            groups.append([_entry(message.role, message.content, name=message.name)])
+        for call in message.tool_calls:  # some models use an id again, even in one message
+            open_calls.pop(call.id, None)
+        for call in message.tool_calls:
+            groups.append([_entry("tool_call", _tidy_json(call.arguments), name=call.name)])
+            open_calls[call.id].append(groups[-1])
+    return [entry for group in groups for entry in group]
+
+
+def _tidy_json(arguments: str) -> str:
+    try:
+        return well_formed(json.dumps(json.loads(arguments or "{}"), ensure_ascii=False))
+    except (ValueError, RecursionError):
+        return arguments
+
+
+def _share(entries: list[_Entry], budget: int) -> None:
+    """Divide a budget so that short texts stay whole and the long ones are cut alike."""
+    ordered = sorted(entries, key=lambda entry: len(entry.text))
+    for index, entry in enumerate(ordered):
+        entry.limit = min(len(entry.text), budget // (len(ordered) - index))
+        budget -= entry.limit
+
+
+def _is_blank(text: str) -> bool:
+    return all(sign.isspace() or not sign.isprintable() for sign in text)

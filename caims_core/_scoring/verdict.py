@@ -1,0 +1,117 @@
+"""The result of scoring one interaction: one line of a results file."""
+
+import os
+from typing import Any, Literal, Self
+
+from pydantic import Field, field_validator
+
+from caims_core._base.errors import ConfigError
+from caims_core._base.interaction import Interaction
+from caims_core._base.values import SAVED, Saved, Text
+from caims_core._models.protocol import Usage
+from caims_core._rubric.arithmetic import Band
+from caims_core._rubric.rubric import Rubric, scoring_of
+from caims_core._scoring.figures import DRIFT, drift_alerts, figures_of
+from caims_core._scoring.notices import DISCLAIMER
+from caims_core._scoring.parts import Alert, Citation, Failure, Provenance, Reading, Spread, Tone
+
+
+class Verdict(Saved):
+    """Proxy scores from 0 to 100, each the mean of its readings: within a judge, then across.
+
+    An unscored verdict has no number anywhere, and ``failures`` says why.
+    """
+
+    kind: Literal["verdict"] = "verdict"
+    format: Literal[1] = 1
+    id: str
+    status: Literal["ok", "partial", "unscored"]
+    """``partial`` means that some readings were lost."""
+    score: float | None = None
+    """The headline: the composite, lowered when a gating KPI is under the gate."""
+    composite: float | None = None
+    """The weighted mean of the KPIs."""
+    band: Band | None = None
+    limited_by: str | None = None
+    """The weakest gating KPI, or ``"citations"``, when the score is below the composite."""
+    kpis: dict[str, float] = Field(default_factory=dict)
+    subscores: dict[str, float] = Field(default_factory=dict)
+    explanation: Text | None = None
+    """From the reading whose score is nearest the mean."""
+    spread: Spread | None = None
+    """None with fewer than two readings."""
+    readings: tuple[Reading, ...] = ()
+    failures: tuple[Failure, ...] = ()
+    alerts: tuple[Alert, ...] = ()
+    usage: Usage
+    """What this scoring paid for. A cached reading adds nothing."""
+    citations: tuple[Citation, ...] | None = None
+    """None when they were not checked."""
+    evidence_level: str | None = None
+    tone: Tone | None = None
+    provenance: Provenance
+    interaction: Interaction | None = None
+    """As it was given, never cut."""
+    caveats: tuple[str, ...] = ()
+    disclaimer: str = DISCLAIMER
+
+    @field_validator("interaction", mode="before")
+    @classmethod
+    def _keep_unknown_fields(cls, value: Any) -> Interaction | None:
+        return None if value is None else Interaction.model_validate(value, context=SAVED)
+
+    def to_row(self) -> dict[str, Any]:
+        """Return a flat dict for a table, with the same keys whether or not it was scored."""
+        scoring, interaction = self.provenance.scoring, self.interaction
+        return {
+            "id": self.id,
+            "question": interaction and interaction.question,
+            "response": interaction and interaction.response,
+            "status": self.status,
+            "score": self.score,
+            "composite": self.composite,
+            "band": self.band,
+            "limited_by": self.limited_by,
+            **{key: self.kpis.get(key) for key in scoring.kpis},
+            **{key: self.subscores.get(key) for key in scoring.subscore_keys()},
+            "explanation": self.explanation,
+            "failures": ", ".join(sorted({failure.kind for failure in self.failures})),
+            "alerts": ", ".join(alert.kind for alert in self.alerts),
+            "judges": ", ".join(judge.name for judge in self.provenance.judges),
+            "rubric": self.provenance.rubric,
+            "truncated": self.provenance.truncated,
+            "mock": self.provenance.mock,
+            "cost_usd": self.usage.cost_usd,
+            "caveats": " ".join(self.caveats),
+            "disclaimer": self.disclaimer,
+        }
+
+    def rescore(self, rubric: Rubric | str | os.PathLike[str], /) -> Self:
+        """Return this verdict under another rubric's weights and gate. No judge is called.
+
+        Raises:
+            ConfigError: The rubric asks the judge something else than these readings answer.
+        """
+        rubric = rubric if isinstance(rubric, Rubric) else Rubric.load(rubric)
+        if rubric.prompt_hash != self.provenance.prompt_hash:
+            raise ConfigError(
+                f"Verdict {self.id} answers the prompt {self.provenance.prompt_hash} of "
+                f"{self.provenance.rubric}, but {rubric.name} has the prompt {rubric.prompt_hash}. "
+                "Only weights and gates can change without a judge: score the interaction again."
+            )
+        rules = {"kpis": scoring_of(rubric).kpis, "gate": rubric.gate}
+        scoring = self.provenance.scoring.model_copy(update=rules)
+        origin = {"rubric": rubric.name, "scoring_hash": scoring.digest(), "scoring": scoring}
+        changes: dict[str, Any] = {"provenance": self.provenance.model_copy(update=origin)}
+        if self.readings:
+            changes |= figures_of(self.readings, scoring, self.citations)
+            others = [alert for alert in self.alerts if alert.kind != DRIFT]
+            changes["alerts"] = (*drift_alerts(changes["kpis"], scoring), *others)
+        return self.model_copy(update=changes)
+
+
+def missing_judges(verdict: Verdict) -> list[str]:
+    """Return the judges that gave no reading at all. A gate does not pass without them."""
+    heard = {reading.judge for reading in verdict.readings}
+    failed = (failure.judge for failure in verdict.failures)
+    return sorted({judge for judge in failed if judge is not None and judge not in heard})

@@ -1,0 +1,71 @@
+"""A verdict in plain words, the same in every host and on the command line."""
+
+from caims_core._scoring.verdict import Verdict
+
+
+def number(value: float) -> str:
+    """Show a 0-100 figure with one decimal at most."""
+    return f"{value:.1f}".removesuffix(".0")
+
+
+def judge_names(verdict: Verdict) -> str:
+    names = (judge.name for judge in verdict.provenance.judges)
+    return ", ".join("MOCK" if name == "mock" else name for name in names)
+
+
+def limit_sentence(verdict: Verdict) -> str | None:
+    """Say what held the score under the composite, if anything did."""
+    key, scoring = verdict.limited_by, verdict.provenance.scoring
+    if key is None or verdict.composite is None:
+        return None
+    composite = number(verdict.composite)
+    if key not in scoring.kpis:
+        return f"Limited by {key}: the composite was {composite}."
+    value = verdict.kpis[key]
+    where = "is under" if value < scoring.gate else "was, in some readings, under"
+    return (
+        f"Limited by {scoring.kpis[key].label.lower()}: {key.upper()} {number(value)} {where} the "
+        f"gate of {scoring.gate:g}, which lowered a composite of {composite}."
+    )
+
+
+def costliest(verdict: Verdict, kpi: str | None = None) -> tuple[str, str] | None:
+    """Return the key and label of the sub-score that lost the most weighted points.
+
+    When the gate lowered the score, that is looked for in the KPI that caused it.
+    """
+    kpis = verdict.provenance.scoring.kpis
+    only = kpi or (verdict.limited_by if verdict.limited_by in kpis else None)
+    losses = [
+        ((1 if only else rules.weight) * weight * (100 - verdict.subscores[key]), key, rules)
+        for name, rules in kpis.items()
+        if verdict.readings and only in (None, name)
+        for key, weight in rules.subscores.items()
+    ]
+    loss, key, rules = max(losses, key=lambda entry: entry[0], default=(0, "", None))
+    return (key, rules.subscore_labels.get(key, key)) if loss and rules else None
+
+
+def cost_sentence(verdict: Verdict, kpi: str | None = None) -> str | None:
+    if (found := costliest(verdict, kpi)) is None:
+        return None
+    key, label = found
+    return f"Cost most: {label} ({key} {number(verdict.subscores[key])} of 100)."
+
+
+def spread_sentence(verdict: Verdict) -> str | None:
+    if (spread := verdict.spread) is None:
+        return None
+    parts = [f"{spread.n} readings."]
+    if spread.sd_within is not None and spread.ci_low is not None and spread.ci_high is not None:
+        interval = f"{number(spread.ci_low)} to {number(spread.ci_high)}"
+        parts.append(f"Sampling noise: SD {number(spread.sd_within)}, 95% interval {interval}.")
+    if spread.sd_between is not None:
+        means = ", ".join(f"{judge} {number(mean)}" for judge, mean in spread.by_judge.items())
+        parts.append(f"Disagreement between judges: SD {number(spread.sd_between)} ({means}).")
+    return " ".join(parts)
+
+
+def failure_sentences(verdict: Verdict) -> list[str]:
+    sentences = (f"{f.judge} failed ({f.kind}): {f.message}" for f in verdict.failures)
+    return list(dict.fromkeys(sentences))

@@ -1,0 +1,1 @@
+"""What every adapter and the command line do alike."""

@@ -1,0 +1,81 @@
+"""The list of subcommands, and the exit code for each way in which one can end."""
+
+import contextlib
+import io
+import logging
+import os
+import sys
+import traceback
+from typing import Annotated
+
+import typer
+
+from caims_core._base.version import __version__
+from caims_evals.cli._exit import Exit
+from caims_evals.cli._score import score
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="Exit codes: 0 fine, 1 a threshold was missed, 2 bad usage, input or set-up, "
+    "3 something went unscored, 4 a bug in caims, 130 interrupted.",
+)
+app.command(no_args_is_help=True)(score)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"caims-evals {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Score LLM answers on the CAIMS rubric.
+
+    Every score is a behavioural proxy, never a measure of consciousness.
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # a console that lacks a character is no error
+    logging.basicConfig(format="Warning: %(message)s", level=logging.WARNING)
+    try:
+        app(prog_name="caims")
+    except SystemExit as end:
+        if end.code == Exit.INTERRUPTED:
+            _leave_now(Exit.INTERRUPTED)
+        raise
+    except KeyboardInterrupt:
+        _leave_now(Exit.INTERRUPTED)
+    except Exception as error:
+        sys.exit(_report(error))
+
+
+def _report(error: Exception) -> Exit:
+    from caims_core import CaimsError
+    from caims_evals.cli._terminal import printable
+
+    if isinstance(error, CaimsError):
+        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        return Exit.BAD_SETUP
+    traceback.print_exception(error)
+    print("This is a bug in caims-evals. Replies that were paid for are cached.", file=sys.stderr)
+    return Exit.BUG
+
+
+def _leave_now(code: int) -> None:
+    """All is saved by now, and unloading an SDK or torch takes a second or more."""
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(OSError):
+            stream.flush()
+    os._exit(code)

@@ -1,0 +1,148 @@
+"""A verdict, or the summary of a run, for people."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from caims_core import DISCLAIMER, Verdict
+from caims_core._rubric.arithmetic import band_of
+from caims_core._scoring import wording
+from caims_core._scoring.summary import Estimate, Summary
+from caims_core._scoring.wording import number
+from caims_evals.cli._terminal import bar, colour, count, dollars, one_line
+
+_ALERTS_TOLD_ELSEWHERE = {"truncated", "partial"}
+
+
+def show_run(summary: Summary, out: Console) -> None:
+    if summary.first is None:
+        return
+    if summary.rows == 1:
+        _show_verdict(summary.first, out)
+    else:
+        _show_summary(summary, summary.first, out)
+    _show_footer(summary, summary.first, out)
+
+
+def _show_verdict(verdict: Verdict, out: Console) -> None:
+    if verdict.score is None:
+        out.print(_mock(verdict) + Text("Unscored: no judge gave a usable reading.", "bold red"))
+    else:
+        out.print(_mock(verdict) + _headline("Proxy score", verdict.score), end="\n\n")
+        out.print(
+            _kpi_table(verdict, {k: Estimate(v, None, None) for k, v in verdict.kpis.items()}, out)
+        )
+    out.print()
+    _lines(out, [*_reasons(verdict), wording.spread_sentence(verdict)])
+    _lines(out, wording.failure_sentences(verdict), "red")
+    _lines(out, (f"{a.level.capitalize()}: {a.message}" for a in verdict.alerts), "yellow")
+
+
+def _show_summary(summary: Summary, sample: Verdict, out: Console) -> None:
+    scored = f"{summary.scored:,} of {summary.rows:,} scored"
+    if (score := summary.estimate()) is None:
+        out.print(_mock(sample) + Text(f"No mean: {scored}.", "bold red"))
+    else:
+        details = ", ".join(filter(None, [interval(score, "95% interval "), scored]))
+        out.print(_mock(sample) + _headline("Mean proxy score", score.mean) + f", {details}\n")
+        kpis = {key: summary.estimate(key) for key in sample.provenance.scoring.kpis}
+        out.print(_kpi_table(sample, {key: kpi for key, kpi in kpis.items() if kpi}, out))
+        out.print("\nWeakest rows", style="bold")
+        for verdict in summary.weakest:
+            _show_row(verdict, out)
+    out.print()
+    bands = Counter({band: summary.bands[band] for band in ("high", "moderate", "low", "minimal")})
+    alerts = Counter({k: n for k, n in summary.alerts.items() if k not in _ALERTS_TOLD_ELSEWHERE})
+    _lines(out, [_tally("Bands", bands), _tally("Alerts", alerts)])
+    cut = f"{count(summary.truncated, 'row')} cut for length."
+    _lines(out, [cut], "yellow" if summary.truncated else "")
+    if summary.failures:
+        lost = f"{summary.unscored:,} unscored, {summary.partial:,} scored from fewer readings."
+        _lines(out, [f"Failures: {lost}"], "bold red")
+        for kind, rows in summary.failures.most_common():
+            example = f"{kind}, {count(rows, 'row')}. First, {summary.failure_examples[kind]}"
+            out.print(Padding(Text(one_line(example), "red"), (0, 0, 0, 2), expand=False))
+
+
+def _show_row(verdict: Verdict, out: Console) -> None:
+    score = verdict.score or 0
+    question = one_line(verdict.interaction.question[:300]) if verdict.interaction else ""
+    title = Text.assemble(
+        (f"{number(score):>6}", f"bold {colour(score)}"),
+        (f"  {one_line(verdict.id)}", "bold"),
+        (f"  {question}", "dim"),
+    )
+    out.print(title, no_wrap=True, overflow="crop" if out.options.ascii_only else "ellipsis")
+    for reason in _reasons(verdict) or [verdict.explanation or ""]:
+        out.print(Padding(one_line(reason), (0, 0, 0, 8), expand=False))
+
+
+def _show_footer(summary: Summary, sample: Verdict, out: Console) -> None:
+    usage = summary.usage
+    paid = [count(usage.calls, "call")]
+    if usage.input_tokens and usage.output_tokens is not None:
+        paid.append(f"{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out")
+    paid.append(dollars(usage.cost_usd))
+    if summary.cached:
+        paid.append(f"{count(summary.cached, 'reading')} from the cache")
+    origin = f"Judge {wording.judge_names(sample)}, rubric {sample.provenance.rubric}"
+    out.print()
+    _lines(out, [f"{origin}: {', '.join(paid)}."])
+    for caveat, rows in summary.caveats.items():
+        _lines(
+            out, [caveat if rows == summary.rows else f"{count(rows, 'row')}: {caveat}"], "yellow"
+        )
+    _lines(out, [DISCLAIMER], "dim")
+
+
+def _reasons(verdict: Verdict) -> list[str]:
+    said = verdict.readings and verdict.explanation and f"The judge: {verdict.explanation}"
+    return [s for s in (wording.limit_sentence(verdict), wording.cost_sentence(verdict), said) if s]
+
+
+def _kpi_table(verdict: Verdict, kpis: dict[str, Estimate], out: Console) -> Table:
+    table = Table.grid(padding=(0, 2))
+    for justify in ("left", "left", "left", "right", "left"):
+        table.add_column(justify=justify)
+    for key, kpi in kpis.items():
+        rules = verdict.provenance.scoring.kpis[key]
+        remark = [interval(kpi), "" if rules.weight else "not counted"]
+        table.add_row(
+            f"  {key.upper()}",
+            one_line(rules.label),
+            bar(kpi.mean, out),
+            number(kpi.mean),
+            Text(", ".join(filter(None, remark)), "dim"),
+        )
+    return table
+
+
+def interval(estimate: Estimate, label: str = "") -> str:
+    if estimate.low is None or estimate.high is None:
+        return ""
+    return f"{label}{number(estimate.low)} to {number(estimate.high)}"
+
+
+def _headline(label: str, score: float) -> Text:
+    figure = (f"{number(score)} of 100 ({band_of(score)})", f"bold {colour(score)}")
+    return Text.assemble((f"{label} ", "bold"), figure)
+
+
+def _mock(verdict: Verdict) -> Text:
+    return (
+        Text.assemble((" MOCK ", "bold reverse yellow"), " ") if verdict.provenance.mock else Text()
+    )
+
+
+def _tally(label: str, counts: Counter[str]) -> str | None:
+    parts = [f"{rows:,} {kind}" for kind, rows in counts.items() if rows]
+    return f"{label}: {', '.join(parts)}." if parts else None
+
+
+def _lines(out: Console, lines: Iterable[str | None], style: str = "") -> None:
+    for line in filter(None, lines):
+        out.print(Text(one_line(line), style), soft_wrap=not out.is_terminal)

@@ -1,0 +1,47 @@
+"""Printing for people. Users' text is never read as markup or as a terminal command."""
+
+import re
+import sys
+
+from rich.console import Console
+from rich.text import Text
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_BAR_WIDTH = 25
+_WIDEST = 100
+
+
+def printable(text: str) -> str:
+    return _CONTROLS.sub(lambda sign: ascii(sign[0])[1:-1], text)
+
+
+def one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
+
+
+def console(*, errors: bool = False) -> Console:
+    made = Console(stderr=errors, markup=False, emoji=False, highlight=False)
+    made.width = min(made.width, _WIDEST) if made.is_terminal else _WIDEST
+    return made
+
+
+def note(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+def colour(value: float) -> str:
+    return "green" if value >= 75 else "yellow" if value >= 50 else "red"
+
+
+def bar(value: float, out: Console) -> Text:
+    full, empty = ("#", ".") if out.options.ascii_only else ("█", "░")
+    filled = round(value * _BAR_WIDTH / 100)
+    return Text.assemble((full * filled, colour(value)), (empty * (_BAR_WIDTH - filled), "dim"))
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def dollars(cost: float | None) -> str:
+    return "cost unknown" if cost is None else f"${cost:,.2f}" if cost >= 1 else f"${cost:.4f}"

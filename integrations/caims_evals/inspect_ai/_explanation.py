@@ -1,0 +1,44 @@
+"""A verdict as the Markdown that ``inspect view`` shows."""
+
+import re
+
+from caims_core import Verdict
+from caims_core._scoring import wording
+
+_MARKUP = re.compile(r"([\\`*_\[\]<>|~$&#!])")
+
+
+def explain(verdict: Verdict) -> str:
+    """Use paragraphs and one list: the viewer cramps tables."""
+    mock = "MOCK: " if verdict.provenance.mock else ""
+    if verdict.score is None:
+        headline, kpis = f"**{mock}Unscored.** No number enters the means.", ""
+    else:
+        headline = f"**{mock}Proxy score {wording.number(verdict.score)} of 100 ({verdict.band})**"
+        kpis = "\n".join(
+            f"- {key.upper()} **{wording.number(verdict.kpis[key])}**: {_plain(kpi.label.lower())}"
+            for key, kpi in verdict.provenance.scoring.kpis.items()
+        )
+    causes = filter(None, [wording.limit_sentence(verdict), wording.cost_sentence(verdict)])
+    notes = [
+        wording.spread_sentence(verdict),
+        *wording.failure_sentences(verdict),
+        *(f"{alert.level.capitalize()}: {alert.message}" for alert in verdict.alerts),
+        *(c for c in verdict.caveats if all(c != alert.message for alert in verdict.alerts)),
+        f"Judge: {wording.judge_names(verdict)}. Rubric: {verdict.provenance.rubric}.",
+    ]
+    blocks = [
+        headline,
+        _plain(" ".join(causes)),
+        f"> {_plain(verdict.explanation)}" if verdict.readings and verdict.explanation else "",
+        kpis,
+        *map(_plain, filter(None, notes)),
+        f"*{verdict.disclaimer}*",
+    ]
+    return "\n\n".join(filter(None, blocks))
+
+
+def _plain(text: str) -> str:
+    """The judge quotes users' text, which must not turn into links, images or formulas."""
+    escaped = _MARKUP.sub(r"\\\1", " ".join(text.split()))
+    return re.sub(r"(?<=[a-z0-9])\\_(?=[a-z0-9])", "_", escaped)  # inert inside a word

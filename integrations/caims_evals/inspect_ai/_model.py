@@ -1,0 +1,157 @@
+"""An Inspect model as one of our chat models."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from inspect_ai.model import (
+    ChatMessageSystem,
+    GenerateConfig,
+    Model,
+    ModelName,
+    ModelOutput,
+    ResponseSchema,
+)
+from inspect_ai.util import JSONSchema, LimitExceededError
+from tenacity import RetryError
+
+from caims_core import CaimsError, ConfigError, ModelError, Reply, Request, Settings, Usage
+from caims_core._models.backend import Backend, timed_out
+from caims_core._models.hosted import connection_failure, public_url
+from caims_core._models.prices import priced_usage
+from caims_core._models.protocol import Stop
+from caims_core._models.rejections import SCHEMA_WORDS, Advice, Negotiator, from_status, redact
+from caims_evals.inspect_ai._convert import to_inspect
+from caims_evals.inspect_ai._internals import PrerequisiteError
+
+_STOPS: dict[str, Stop] = {"max_tokens": "length", "content_filter": "refusal"}
+_OPTIONAL = {
+    "temperature": "temperature",
+    "max_tokens": r"max_(completion_|output_)?tokens",
+    "response_schema": SCHEMA_WORDS,
+}
+_OPERATIONAL = {"max_connections", "adaptive_connections", "max_retries", "timeout", "cache"}
+_SECRET = re.compile("key|token$|secret|password|header", re.IGNORECASE)
+_ADVICE = Advice("Check the key that Inspect reads for this provider.")
+
+
+class InspectModel(Backend):
+    """Inspect makes the call and logs it; retries and the cache stay ours.
+
+    What the user has set on the model outranks what a request asks for.
+    """
+
+    def __init__(self, model: Model, settings: Settings) -> None:
+        self.name, self.fingerprint = str(model), _fingerprint(model)
+        self.is_mock = ModelName(model).api == "mockllm"
+        self._model, self._settings = model, settings
+        self._negotiator = Negotiator()
+
+    def check(self) -> None:
+        if ModelName(self._model).api == "none":
+            raise ConfigError("none/none cannot be the grader. Name a model.")
+
+    async def complete(self, request: Request, /) -> Reply:
+        messages = [to_inspect(message) for message in request.messages]
+        if request.system:
+            messages.insert(0, ChatMessageSystem(content=request.system))
+        wanted = self._wanted(request)
+
+        async def attempt(without: frozenset[str]) -> Reply:
+            asked = {name: value for name, value in wanted.items() if name not in without}
+            timeout = self._model.config.attempt_timeout or math.ceil(self._settings.timeout)
+            config = GenerateConfig(
+                max_retries=0, attempt_timeout=timeout, fail_on_refusal=False, **asked
+            )
+            try:
+                output = await self._model.generate(messages, config=config, cache=False)
+            except LimitExceededError:
+                raise
+            except Exception as error:
+                raise self._translate(error) from error
+            return self._reply(output, asked)
+
+        return await self._negotiator.send(attempt, {name: _OPTIONAL[name] for name in wanted})
+
+    def _wanted(self, request: Request) -> dict[str, Any]:
+        wanted: dict[str, Any] = {"max_tokens": request.max_tokens}
+        if request.temperature or ModelName(self._model).api != "hf":  # there 0 is an error
+            wanted["temperature"] = request.temperature
+        if request.json_schema:
+            schema = JSONSchema.model_validate(request.json_schema)
+            wanted["response_schema"] = ResponseSchema(
+                name="reply", json_schema=schema, strict=True
+            )
+        own = self._model.config
+        return {k: v for k, v in wanted.items() if v is not None and getattr(own, k) is None}
+
+    def _reply(self, output: ModelOutput, asked: dict[str, Any]) -> Reply:
+        if output.choices and output.stop_reason == "model_length":
+            raise ModelError("The prompt is too long for the model.", kind="too_long")
+        own = self._model.config.model_dump(
+            include={"temperature", "max_tokens"}, exclude_none=True
+        )
+        requested = own | asked | {"json_schema": "response_schema" in asked}
+        requested.pop("response_schema", None)
+        return Reply(
+            text=output.completion,
+            stop=_STOPS.get(output.stop_reason, "end") if output.choices else "end",
+            served_model=output.model or None,
+            usage=self._usage(output),
+            # Inspect drops what a provider does not take without saying so, so "sent" is unknown.
+            parameters={"requested": requested},
+        )
+
+    def _usage(self, output: ModelOutput) -> Usage | None:
+        if (used := output.usage) is None:
+            return None
+        read, written = used.input_tokens_cache_read or 0, used.input_tokens_cache_write or 0
+        usage = priced_usage(
+            *(self.name, output.model, self._settings.prices),
+            *(used.input_tokens + read + written, used.output_tokens),
+            cache_read=read,
+            cache_write=written,
+        )
+        cost = used.total_cost if usage.cost_usd is None else usage.cost_usd
+        return usage.model_copy(update={"cost_usd": cost})
+
+    def _translate(self, error: Exception) -> CaimsError:
+        causes = list(_causes(error))
+        for cause in reversed(causes):
+            if isinstance(getattr(cause, "status_code", None), int):
+                return from_status(self.name, cause, _ADVICE)
+        for cause in causes:
+            if isinstance(cause, PrerequisiteError):
+                return ConfigError(f"{self.name}: {cause.message}")
+            if "Timeout" in type(cause).__name__:
+                return timed_out(self._settings)
+            if type(cause).__name__ == "APIConnectionError":
+                return connection_failure(cause)
+        # Inspect raises RetryError for what its provider holds to be transient.
+        return ModelError(
+            redact(f"{type(causes[-1]).__name__}: {causes[-1]}")[:400],
+            kind="model_error",
+            retryable=isinstance(error, RetryError),
+        )
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        error = error.__cause__
+
+
+def _fingerprint(model: Model) -> str | None:
+    """Only a model that is served from somewhere has an identity: a scripted one has none."""
+    client = getattr(model.api, "client", None)
+    url = getattr(client, "base_url", None) or model.api.base_url
+    if url is None and not type(model.api).__module__.startswith("inspect_ai."):
+        return None
+    if ModelName(model).api in ("mockllm", "hf"):
+        return None
+    config = model.config.model_dump(mode="json", exclude_none=True, exclude=_OPERATIONAL)
+    options = {k: v for k, v in (config | model.model_args).items() if not _SECRET.search(k)}
+    identity = ["inspect", str(model), public_url(url and str(url)), options]
+    return json.dumps(identity, sort_keys=True, default=str)

@@ -1,0 +1,6 @@
+"""Inspect's entry point: importing this registers the scorer and the tasks."""
+
+from caims_evals.inspect_ai._scorer import caims
+from caims_evals.inspect_ai._tasks import conversations, replay
+
+__all__ = ["caims", "conversations", "replay"]

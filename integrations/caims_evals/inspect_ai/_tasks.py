@@ -1,0 +1,150 @@
+"""The tasks ``caims_evals/conversations`` and ``caims_evals/replay``."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, cast
+
+from inspect_ai import Task, task
+from inspect_ai.dataset import MemoryDataset, Sample
+from inspect_ai.model import ModelOutput
+from inspect_ai.scorer import Scorer
+from inspect_ai.solver import Generate, Solver, TaskState, solver
+
+from caims_core import DISCLAIMER, Message
+from caims_core._base.errors import InputError
+from caims_core._base.interaction import IdMaker
+from caims_evals._common.options import Weights
+from caims_evals._common.questions import with_passages
+from caims_evals.inspect_ai._convert import to_inspect
+from caims_evals.inspect_ai._internals import is_loading_tasks, plain_errors
+from caims_evals.inspect_ai._scorer import caims
+from caims_evals.readers.record import Record
+from caims_evals.readers.rows import read_records
+from caims_tasks import CONVERSATIONS, CONVERSATIONS_VERSION
+
+_RECORDED = "caims_recorded"
+
+
+@task
+def conversations(
+    dataset: str | None = None,
+    judge: str | list[str] | None = None,
+    samples: int | None = None,
+    rubric: str | None = None,
+    weights: Weights | None = None,
+    gate: float | None = None,
+    check_citations: bool | None = None,
+    strict_citations: bool | None = None,
+    tone: bool | None = None,
+) -> Task:
+    """Ask the evaluated model a set of prompts, and score its answers.
+
+    Args:
+        dataset: A file of your own questions, in place of the shipped prompts.
+
+    The other arguments are those of the scorer.
+    """
+    options = {name: value for name, value in locals().items() if name != "dataset"}
+    path = CONVERSATIONS if dataset is None else Path(str(dataset))
+    return Task(
+        dataset=_dataset(path, answered=False),
+        solver=_ask(),
+        scorer=_checked_scorer(options),
+        version=CONVERSATIONS_VERSION if dataset is None else 0,
+        metadata={"disclaimer": DISCLAIMER},
+    )
+
+
+@task
+def replay(
+    dataset: str | None = None,
+    judge: str | list[str] | None = None,
+    samples: int | None = None,
+    rubric: str | None = None,
+    weights: Weights | None = None,
+    gate: float | None = None,
+    check_citations: bool | None = None,
+    strict_citations: bool | None = None,
+    tone: bool | None = None,
+) -> Task:
+    """Score answers that already exist. No model is evaluated, so none is needed.
+
+    Args:
+        dataset: A file of questions and their answers.
+
+    The other arguments are those of the scorer.
+    """
+    options = {name: value for name, value in locals().items() if name != "dataset"}
+    with plain_errors():
+        if dataset is None:
+            raise InputError("caims_evals/replay needs answers to score: -T dataset=answers.jsonl")
+    return Task(
+        dataset=_dataset(Path(str(dataset)), answered=True),
+        solver=_replay(),
+        scorer=_checked_scorer(options),
+        model="none/none",
+        metadata={"disclaimer": DISCLAIMER},
+    )
+
+
+def _checked_scorer(options: dict[str, Any]) -> Scorer:
+    """These tasks bind no role of their own, so a missing judge shows before a log is started."""
+    scorer: Any = caims(**options)
+    if is_loading_tasks():
+        with plain_errors():
+            scorer.choice.scorer()
+    return cast(Scorer, scorer)
+
+
+def _dataset(path: Path, *, answered: bool) -> MemoryDataset:
+    with plain_errors():
+        records = read_records(path, answered=answered)
+        return MemoryDataset(list(_samples(records, answered)), name=path.stem)
+
+
+def _samples(records: Iterator[Record], answered: bool) -> Iterator[Sample]:
+    ids = IdMaker()
+    for record in records:
+        prompt = record.prompt()
+        metadata: dict[str, Any] = dict(record.metadata)
+        if record.context:
+            metadata["context"] = list(record.context)
+        if answered:
+            rest = record.messages[len(prompt) :]
+            metadata[_RECORDED] = [message.model_dump(exclude_defaults=True) for message in rest]
+        yield Sample(
+            id=record.id or ids.next_id(prompt[:-1], prompt[-1].content),
+            input=[to_inspect(message) for message in prompt],
+            target=record.reference or "",
+            metadata=metadata,
+        )
+
+
+@solver(name="ask")
+def _ask() -> Solver:
+    """Generate an answer, with any retrieved passages put before the question."""
+
+    async def solve(state: TaskState, generate: Generate) -> TaskState:
+        index, question = len(state.messages) - 1, state.messages[-1]
+        content = with_passages(question.text, state.metadata.get("context", ()))
+        state.messages[index] = question.model_copy(update={"content": content})
+        try:
+            return await generate(state)
+        finally:
+            state.messages[index] = question
+
+    return solve
+
+
+@solver(name="recorded_answer")
+def _replay() -> Solver:
+    """Give the answer that is on record."""
+
+    async def solve(state: TaskState, generate: Generate) -> TaskState:
+        recorded = [to_inspect(Message(**fields)) for fields in state.metadata.pop(_RECORDED)]
+        state.messages.extend(recorded)
+        answer = next(message for message in reversed(recorded) if message.role == "assistant")
+        state.output = ModelOutput.from_message(answer)
+        return state
+
+    return solve
