@@ -1,8 +1,9 @@
 """Claude through Anthropic's API, Amazon Bedrock or Google Vertex AI."""
 
+from importlib import import_module
 from typing import Any
 
-from caims_core._base.errors import require_package
+from caims_core._base.errors import ConfigError, require_package
 from caims_core._base.settings import Settings
 from caims_core._models.backend import UnfinishedReply
 from caims_core._models.chat_text import plain_turns, system_text
@@ -24,7 +25,7 @@ _STOPS: dict[str, Stop] = {
 class AnthropicModel(HostedModel):
     """Sends no temperature, which the API rejects, and leaves thinking and effort unset."""
 
-    sdk = "anthropic"
+    sdk, resource = "anthropic", "messages"
     _url_variable = "ANTHROPIC_BASE_URL"
     _key_advice = "Check ANTHROPIC_API_KEY."
 
@@ -89,10 +90,14 @@ class BedrockModel(AnthropicModel):
 
     def check(self) -> None:
         if not variable("AWS_BEARER_TOKEN_BEDROCK"):
-            require_package(self.name, "botocore", "anthropic[bedrock]")
+            require_package(self.name, "boto3", "anthropic[bedrock]")
 
     def _make_client(self, sdk: Any, **options: Any) -> Any:
         return sdk.AnthropicBedrock(**options)
+
+    def _try_credentials(self, client: Any) -> None:
+        if not (client.api_key or import_module("boto3").Session().get_credentials()):
+            raise ConfigError(f"{self.name} has no credentials. {self._key_advice}")
 
 
 class VertexModel(AnthropicModel):
@@ -107,3 +112,6 @@ class VertexModel(AnthropicModel):
 
     def _make_client(self, sdk: Any, **options: Any) -> Any:
         return sdk.AnthropicVertex(**options)
+
+    def _try_credentials(self, client: Any) -> None:
+        import_module("google.auth").default()

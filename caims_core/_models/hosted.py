@@ -5,6 +5,7 @@ import os
 from abc import abstractmethod
 from collections.abc import Callable
 from importlib import import_module
+from operator import attrgetter
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -15,6 +16,7 @@ from caims_core._base.errors import CaimsError, ConfigError, ModelError
 from caims_core._base.lazy import PerProcess
 from caims_core._base.settings import Settings
 from caims_core._models.backend import Backend, timed_out
+from caims_core._models.prices import priced_usage
 from caims_core._models.protocol import Reply, Request
 from caims_core._models.rejections import Advice, Negotiator, from_status, redact
 
@@ -27,6 +29,8 @@ class HostedModel(Backend):
 
     sdk: str
     """The module to import on the first cache miss."""
+    resource: str
+    """The client's attribute that makes the calls."""
 
     def __init__(self, name: str, base_url: str | None, advice: Advice, settings: Settings) -> None:
         self.name, self._base_url = name, base_url
@@ -57,18 +61,18 @@ class HostedModel(Backend):
         return await self._negotiator.send(attempt, self._optional(request))
 
     async def probe(self) -> None:
-        """List the server's models, which is free, to catch a wrong key or a server that is down.
-
-        Many servers and restricted keys cannot list models, so any other error proves nothing.
-        """
         self.check()
         try:
-            await self._call(self._list_models)
+            await self._call(self._try_credentials)
         except ModelError as error:
             if error.kind == "unreachable":
                 raise ConfigError(f"{self.name}: {error}") from None
 
-    def _list_models(self, client: Any) -> None:
+    def _try_credentials(self, client: Any) -> None:
+        """List the server's models, which is free, to catch a wrong key or a server that is down.
+
+        Many servers and restricted keys cannot list models, so any other error proves nothing.
+        """
         sdk = import_module(self.sdk)
         try:
             client.models.list(timeout=_PROBE_SECONDS)
@@ -77,16 +81,20 @@ class HostedModel(Backend):
                 raise
         except sdk.APIConnectionError:
             raise
-        except Exception:  # a cloud client that has no such route, or a reply of another shape
+        except Exception:  # a reply of another shape
             return
 
     def _connect(self) -> Any:
         self.check()
         options = {"base_url": self._base_url, "timeout": self._settings.timeout, "max_retries": 0}
         try:
-            return self._make_client(import_module(self.sdk), **options)
+            client = self._make_client(import_module(self.sdk), **options)
         except Exception as error:
             raise ConfigError(f"{self.name} cannot be set up: {redact(str(error))}") from None
+        # Both load lazily, and would otherwise do so within the first call's time limit.
+        attrgetter(self.resource)(client)
+        priced_usage(self.name, None, self._settings.prices, 0, 0)
+        return client
 
     async def _call(self, work: Callable[[Any], T]) -> T:
         def run() -> T:

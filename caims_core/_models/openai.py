@@ -19,7 +19,7 @@ _NO_KEY = "none"  # the SDK would otherwise send the user's OpenAI key to anothe
 
 
 class OpenAIModel(HostedModel):
-    sdk = "openai"
+    sdk, resource = "openai", "chat.completions"
     _limit_names = ("max_completion_tokens", "max_tokens")
     """The names for the token limit, in the order tried."""
 

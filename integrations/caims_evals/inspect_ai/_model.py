@@ -97,7 +97,7 @@ class InspectModel(Backend):
         requested.pop("response_schema", None)
         return Reply(
             text=output.completion,
-            stop=_STOPS.get(output.stop_reason, "end") if output.choices else "end",
+            stop=_stop(output),
             served_model=output.model or None,
             usage=self._usage(output),
             # Inspect drops what a provider does not take without saying so, so "sent" is unknown.
@@ -135,6 +135,13 @@ class InspectModel(Backend):
             kind="model_error",
             retryable=isinstance(error, RetryError),
         )
+
+
+def _stop(output: ModelOutput) -> Stop:
+    if not output.choices:
+        return "end"
+    refused = any(getattr(part, "refusal", False) for part in output.message.content)
+    return "refusal" if refused else _STOPS.get(output.stop_reason, "end")
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

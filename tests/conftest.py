@@ -1,0 +1,56 @@
+import os
+import re
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from standin_judge import Settings, StandinJudge
+from support import API_KEY
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    max_examples=100,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("quick")
+
+OURS = re.compile(
+    r"CAIMS_|ANTHROPIC_|OPENAI_|AZURE_|OLLAMA_|AWS_(?!CA_)|CLOUD_ML_|GOOGLE_|INSPECT_|CONFIDENT_"
+    r"|FORCE_COLOR"
+)
+for name in filter(OURS.match, list(os.environ)):
+    del os.environ[name]  # a developer's keys must never be spent by a test
+os.environ.update(
+    HF_HUB_DISABLE_TELEMETRY="1",
+    AWS_EC2_METADATA_DISABLED="true",
+    NO_GCE_CHECK="true",
+    NO_PROXY="127.0.0.1",
+    COLUMNS="160",
+)
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("CAIMS_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))  # Inspect's traces
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """A loopback provider at which both SDKs are pointed. Its errors ask for a 1 ms wait."""
+    with StandinJudge(Settings(retry_after_ms=1)) as standin:
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", standin.url)
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{standin.url}/v1")
+        monkeypatch.setenv("ANTHROPIC_API_KEY", API_KEY)
+        monkeypatch.setenv("OPENAI_API_KEY", API_KEY)
+        yield standin
+
+
+@pytest.fixture(params=["anthropic/claude-sonnet-5", "openai/gpt-4o"])
+def judge(request, server):
+    """Runs a test once through each SDK."""
+    return request.param
