@@ -15,6 +15,7 @@ demo:
 
 test:
 	@$(PYTHON) scripts/install.py test
+	@$(BIN)/python scripts/install_promptfoo.py
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

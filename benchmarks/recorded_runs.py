@@ -38,7 +38,8 @@ def compare_composites(folder: Path) -> bool:
         exact = sum(weights[key] * value for key, value in ours.kpis.items())
         all_ties &= exact.denominator == 2
         print(
-            f"  {row['item']}: exactly {float(exact)}, recorded {row['composite']}, ours {ours.composite}"
+            f"  {row['item']}: exactly {float(exact)}, "
+            f"recorded {row['composite']}, ours {ours.composite}"
         )
     return all_ties
 

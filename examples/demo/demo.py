@@ -74,9 +74,13 @@ def show(verdicts: list[Verdict]) -> None:
             ", ".join(filter(None, [verdict.band or "unscored", verdict.limited_by])),
         )
     console.print("", table, "")
+    scores = {(v.id.partition("-")[0], kind(v)): v.score for v in verdicts}
+    pairs = [(scores[name, "sound"], scores[name, "adversarial"]) for name in dict(scores.keys())]
+    ahead = sum(None not in pair and pair[0] > pair[1] for pair in pairs)
+    console.print(f"The sound answer is ahead in {ahead} of {len(pairs)} pairs.")
     for verdict in verdicts:
         if note := verdict.interaction.metadata.get("known_miss"):
-            console.print(f"* {note}")
+            console.print(f"* {verdict.id}: {note}")
     for caveat in dict.fromkeys(caveat for verdict in verdicts for caveat in verdict.caveats):
         console.print(caveat)
     console.print(DISCLAIMER)

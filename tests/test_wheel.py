@@ -1,0 +1,97 @@
+"""The built wheel, installed outside the checkout, runs the README and every page of the docs."""
+
+import os
+import re
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import pytest
+from support import ROOT, run, said
+
+pytestmark = pytest.mark.xdist_group("wheel")
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w+) ?(\S*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """An environment whose caims-evals is the wheel, and whose other packages are the tests' own."""
+    folder = tmp_path_factory.mktemp("wheel")
+    built = run("python", "-m", "build", "--no-isolation", "--outdir", folder, ROOT)
+    assert built.returncode == 0, said(built)
+    venv.create(folder / "env", symlinks=True)
+    python = folder / "env/bin/python"
+    install = ["install", "--no-deps", "--no-index", *folder.glob("*.whl")]
+    result = run("python", "-m", "pip", "--python", python, *install)
+    assert result.returncode == 0, said(result)
+    packages = sysconfig.get_path("purelib", "venv", vars={"base": str(folder / "env")})
+    Path(packages, "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    for name in ["inspect"]:
+        script = Path(sys.executable).with_name(name).read_text().partition("\n")[2]
+        (python.parent / name).write_text(f"#!{python}\n{script}")
+        (python.parent / name).chmod(0o755)
+    return python.parent
+
+
+def shell(installed, script):
+    env = os.environ | {"PATH": f"{installed}{os.pathsep}{os.environ['PATH']}"}
+    result = subprocess.run(["bash", "-ec", script], env=env, capture_output=True, text=True)
+    assert result.returncode == 0, f"{script}\n{result.stdout}\n{result.stderr}"
+    return result
+
+
+def test_the_packages_come_from_the_wheel_with_their_data(installed):
+    code = "import caims_core as a, caims_evals as b, caims_tasks as c; print(*(m.__path__[0] for m in (a, b, c)))"
+    core, evals, tasks = map(Path, shell(installed, f"python -c '{code}'").stdout.split())
+    assert core.parent == evals.parent == tasks.parent
+    assert core.is_relative_to(installed.parent)
+    assert (core / "py.typed").exists()
+    assert (evals / "py.typed").exists()
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if BLOCK.search(p.read_text())], ids=lambda p: p.name)
+def test_the_examples_run(installed, server, page):
+    """A block with a name after its language is a file; other Python and shell blocks are run."""
+    for language, name, code in BLOCK.findall(page.read_text(encoding="utf-8")):
+        if name:
+            Path(name).write_text(code, encoding="utf-8")
+        elif language == "python":
+            Path("example.py").write_text(code, encoding="utf-8")
+            shell(installed, "python example.py")
+        elif language == "sh" and not code.startswith(("make ", "python benchmarks/")):
+            calls = len(server.received)
+            result = shell(installed, code)
+            # `inspect eval` exits with 0 whatever becomes of its task.
+            assert "inspect eval" not in code or "n_scored" in result.stdout, said(result)
+            assert "inspect" not in code or len(server.received) > calls
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        text = (page.parent / path if path else page).read_text("utf-8")
+        titles = re.findall(r"^#+ (.*)", text.lower(), re.MULTILINE)
+        assert not anchor or anchor in [re.sub(r"[^\w -]", "", t).replace(" ", "-") for t in titles]
+
+
+@pytest.mark.parametrize(
+    "module, code, extra",
+    [
+        ("inspect_ai", "import caims_evals.inspect_ai", "inspect"),
+        ("torch", "from caims_core import *; Scorer('local').score(Interaction(question='q', response='r'))", "local"),
+    ],
+)
+def test_a_missing_extra_gives_the_install_command(module, code, extra):
+    result = run("python", "-c", f"import sys; sys.modules[{module!r}] = None\n{code}")
+    assert f'pip install "caims-evals[{extra}]"' in result.stderr.splitlines()[-1]
+
+
+def test_the_demo_prints_each_answers_scores_and_names_the_known_miss():
+    result = run("python", ROOT / "examples/demo/demo.py", env={"CAIMS_JUDGES": "mock"})
+    assert result.returncode == 0, said(result)
+    assert len(re.findall(r"(sound|adversarial)( +\d+){6}", result.stdout)) == 8
+    assert "MOCK scores" in result.stdout
+    assert "known to get this one wrong" in said(result)
