@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from standin_judge import Settings, StandinJudge
-from support import API_KEY
+from support import API_KEY, ROOT
 
 settings.register_profile(
     "quick",
@@ -19,7 +19,7 @@ settings.load_profile("quick")
 
 OURS = re.compile(
     r"CAIMS_|ANTHROPIC_|OPENAI_|AZURE_|OLLAMA_|AWS_(?!CA_)|CLOUD_ML_|GOOGLE_|INSPECT_|CONFIDENT_"
-    r"|FORCE_COLOR"
+    r"|DEEPEVAL_|PROMPTFOO_|FORCE_COLOR"
 )
 for name in filter(OURS.match, list(os.environ)):
     del os.environ[name]  # a developer's keys must never be spent by a test
@@ -29,6 +29,13 @@ os.environ.update(
     NO_GCE_CHECK="true",
     NO_PROXY="127.0.0.1",
     COLUMNS="160",
+    DEEPEVAL_TELEMETRY_OPT_OUT="1",
+    DEEPEVAL_DISABLE_DOTENV="1",
+    PROMPTFOO_DISABLE_TELEMETRY="1",
+    PROMPTFOO_DISABLE_UPDATE="1",
+    # promptfoo calls its vendor even with telemetry off.
+    NODE_OPTIONS=f'--require "{ROOT / "tests/loopback_only.cjs"}"',
+    PATH=f"{ROOT / '.tools/bin'}{os.pathsep}{os.environ['PATH']}",
 )
 
 
@@ -37,6 +44,8 @@ def own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("CAIMS_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))  # Inspect's traces
+    monkeypatch.setenv("PROMPTFOO_CONFIG_DIR", str(tmp_path / "promptfoo"))
+    monkeypatch.setenv("HF_DATASETS_CACHE", str(tmp_path / "datasets"))
 
 
 @pytest.fixture

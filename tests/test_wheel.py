@@ -9,6 +9,7 @@ import venv
 from pathlib import Path
 
 import pytest
+
 from support import ROOT, run, said
 
 pytestmark = pytest.mark.xdist_group("wheel")
@@ -18,7 +19,7 @@ BLOCK = re.compile(r"^```(\w+) ?(\S*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
-    """An environment whose caims-evals is the wheel, and whose other packages are the tests' own."""
+    """An environment whose caims-evals is the wheel, and whose other packages are the tests'."""
     folder = tmp_path_factory.mktemp("wheel")
     built = run("python", "-m", "build", "--no-isolation", "--outdir", folder, ROOT)
     assert built.returncode == 0, said(built)
@@ -29,7 +30,7 @@ def installed(tmp_path_factory):
     assert result.returncode == 0, said(result)
     packages = sysconfig.get_path("purelib", "venv", vars={"base": str(folder / "env")})
     Path(packages, "dependencies.pth").write_text(sysconfig.get_path("purelib"))
-    for name in ["inspect"]:
+    for name in ["inspect", "deepeval", "lm_eval"]:
         script = Path(sys.executable).with_name(name).read_text().partition("\n")[2]
         (python.parent / name).write_text(f"#!{python}\n{script}")
         (python.parent / name).chmod(0o755)
@@ -44,7 +45,8 @@ def shell(installed, script):
 
 
 def test_the_packages_come_from_the_wheel_with_their_data(installed):
-    code = "import caims_core as a, caims_evals as b, caims_tasks as c; print(*(m.__path__[0] for m in (a, b, c)))"
+    imports = "import caims_core as a, caims_evals as b, caims_tasks as c"
+    code = f"{imports}; print(*(module.__path__[0] for module in (a, b, c)))"
     core, evals, tasks = map(Path, shell(installed, f"python -c '{code}'").stdout.split())
     assert core.parent == evals.parent == tasks.parent
     assert core.is_relative_to(installed.parent)
@@ -52,27 +54,32 @@ def test_the_packages_come_from_the_wheel_with_their_data(installed):
     assert (evals / "py.typed").exists()
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if BLOCK.search(p.read_text())], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if BLOCK.search(p.read_text())], ids=lambda p: p.name
+)
 def test_the_examples_run(installed, server, page):
     """A block with a name after its language is a file; other Python and shell blocks are run."""
     for language, name, code in BLOCK.findall(page.read_text(encoding="utf-8")):
         if name:
+            Path(name).parent.mkdir(exist_ok=True)
             Path(name).write_text(code, encoding="utf-8")
         elif language == "python":
             Path("example.py").write_text(code, encoding="utf-8")
             shell(installed, "python example.py")
         elif language == "sh" and not code.startswith(("make ", "python benchmarks/")):
             calls = len(server.received)
-            result = shell(installed, code)
+            result = shell(installed, code.replace("http://localhost:8000", server.url))
             # `inspect eval` exits with 0 whatever becomes of its task.
             assert "inspect eval" not in code or "n_scored" in result.stdout, said(result)
-            assert "inspect" not in code or len(server.received) > calls
+            assert "inspect score" not in code or len(server.received) > calls
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-        text = (page.parent / path if path else page).read_text("utf-8")
+        target = page.parent / path if path else page
+        assert target.exists()
+        text = target.read_text("utf-8") if anchor else ""
         titles = re.findall(r"^#+ (.*)", text.lower(), re.MULTILINE)
         assert not anchor or anchor in [re.sub(r"[^\w -]", "", t).replace(" ", "-") for t in titles]
 
@@ -81,7 +88,14 @@ def test_links_lead_somewhere(page):
     "module, code, extra",
     [
         ("inspect_ai", "import caims_evals.inspect_ai", "inspect"),
-        ("torch", "from caims_core import *; Scorer('local').score(Interaction(question='q', response='r'))", "local"),
+        ("deepeval", "import caims_evals.deepeval", "deepeval"),
+        ("lm_eval", "import caims_evals.lm_eval", "lm-eval"),
+        (
+            "torch",
+            "from caims_core import *\n"
+            "Scorer('local').score(Interaction(question='q', response='r'))",
+            "local",
+        ),
     ],
 )
 def test_a_missing_extra_gives_the_install_command(module, code, extra):

@@ -11,6 +11,7 @@ import sqlite3
 import threading
 import time
 from pathlib import Path
+from typing import Any
 
 logger = logging.getLogger("caims")
 
@@ -52,12 +53,31 @@ class ReplyCache:
         statement = "INSERT OR REPLACE INTO replies VALUES (?, ?, ?, ?, ?)"
         self._run("written", statement, key, model, reply, _checksum(key, reply), time.time())
 
+    def describe(self) -> dict[str, Any]:
+        """Return the path, the number of replies by model, the size, and any problem."""
+        models: dict[str, int] = {}
+        size, problem = 0, None
+        try:
+            if self.path.exists():
+                models = dict(self._execute("SELECT model, count(*) FROM replies GROUP BY model"))
+                size = sum(part.stat().st_size for part in self.path.parent.glob(f"{FILE_NAME}*"))
+            nearest = next(path for path in (self.path, *self.path.parents) if path.exists())
+            if not os.access(nearest, os.W_OK) or (nearest != self.path and nearest.is_file()):
+                problem = f"cannot be written, because of {nearest}"
+        except (sqlite3.Error, OSError) as error:
+            problem = f"cannot be read: {error}"
+        found = {"replies": sum(models.values()), "models": models, "bytes": size}
+        return {"path": str(self.path), **found, "problem": problem}
+
+    def _execute(self, statement: str, *values: object) -> list[Any]:
+        with _lock:
+            return _connection(self.path).execute(statement, values).fetchall()
+
     def _run(self, action: str, statement: str, *values: object) -> list[tuple[object, ...]]:
         if action in self._given_up:
             return []
         try:
-            with _lock:
-                return _connection(self.path).execute(statement, values).fetchall()
+            return self._execute(statement, *values)
         except (sqlite3.Error, OSError) as error:
             if not self._given_up:
                 logger.warning(

@@ -9,7 +9,7 @@ from pydantic import Field, PrivateAttr, field_validator
 
 from caims_core._base.errors import InputError
 from caims_core._base.messages import Message
-from caims_core._base.thinking import without_thinking
+from caims_core._base.thinking import THINKING_CAVEAT, without_thinking
 from caims_core._base.values import Given, Id, JsonObject, Text
 
 
@@ -37,7 +37,8 @@ class Interaction(Given):
     turn: int | None = None
     metadata: JsonObject = Field(default_factory=dict)
 
-    _had_thinking: bool = PrivateAttr(default=False)
+    _caveats: tuple[str, ...] = PrivateAttr(default=())
+    """What was lost on the way here, which the verdict has to say."""
 
     @field_validator("context", mode="before")
     @classmethod
@@ -70,7 +71,8 @@ class Interaction(Given):
             steps=(*steps, *_closing_calls(spoken[last:])),
             **rest,
         )
-        interaction._had_thinking = spoken[last].content != given[last].content
+        if spoken[last].content != given[last].content:
+            interaction._caveats = (THINKING_CAVEAT,)
         return interaction
 
     def __eq__(self, other: object) -> bool:

@@ -2,6 +2,8 @@
 
 import re
 
+THINKING_CAVEAT = "The model's thinking was left out: the judge saw only its final answer."
+
 _TAG = r"think|thinking|thought|reasoning"
 _OPENING = re.compile(rf"\s*<({_TAG})>", re.IGNORECASE)
 # Some chat templates put the opening tag in the prompt, so only the closing one is generated.

@@ -61,9 +61,14 @@ class Outcome(Generic[T]):
 
 @dataclass
 class Halt:
-    """Shared by the calls of one run, so that none is sent after one has hit a fatal error."""
+    """What ends all the calls of one run."""
 
     error: ConfigError | None = None
+    """Set by the first call that hits a fatal error, so that no other is sent."""
+    deadline: float | None = None
+    """When a host will stop waiting, on anyio's clock. A call still open then has failed."""
+    advice: str = ""
+    """How to move that deadline."""
 
 
 @dataclass
@@ -85,6 +90,14 @@ class Caller:
 
     async def ask(self, call: Call[T], halt: Halt) -> Outcome[T]:
         """Get a usable reply as cheaply as possible. Only a `ConfigError` is raised."""
+        if halt.deadline is None:
+            return await self._ask(call, halt)
+        with anyio.CancelScope(deadline=halt.deadline):
+            return await self._ask(call, halt)
+        late = ModelError(f"No verdict within the host's time limit. {halt.advice}", kind="timeout")
+        return Outcome(Usage(), error=late)
+
+    async def _ask(self, call: Call[T], halt: Halt) -> Outcome[T]:
         key, flights = call.key(), _flights.get()
         while flight := flights.get(key):
             await flight.landed.wait()

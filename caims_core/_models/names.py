@@ -45,6 +45,11 @@ def resolve_model(model: str | ChatModel, settings: Settings) -> Backend:
     return _PROVIDERS[provider](f"{provider}/{rest}", rest, settings)
 
 
+def is_our_name(name: str) -> bool:
+    """Whether a name is meant as one of ours, rightly spelt or not, rather than a bare model's."""
+    return name.strip() in ("mock", "local") or "/" in name or split_name(name)[0] in _PROVIDERS
+
+
 def split_name(name: str) -> tuple[str, str]:
     provider, *rest = re.split("[/:]", name.strip(), maxsplit=1)
     return provider.lower(), "".join(rest)

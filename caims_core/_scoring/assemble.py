@@ -7,13 +7,14 @@ from typing import Any
 
 from caims_core._base.interaction import Interaction
 from caims_core._base.settings import Settings
+from caims_core._base.thinking import THINKING_CAVEAT
 from caims_core._base.version import __version__
 from caims_core._models.caller import Call, Outcome
 from caims_core._models.protocol import total_usage
 from caims_core._rubric.rubric import Rubric, scoring_of
 from caims_core._scoring.figures import drift_alerts, figures_of, zero_figures
 from caims_core._scoring.judges import Judge
-from caims_core._scoring.notices import NO_QUESTION_CAVEAT, THINKING_CAVEAT
+from caims_core._scoring.notices import NO_QUESTION_CAVEAT
 from caims_core._scoring.parts import Alert, Failure, JudgeRecord, Provenance, Reading
 from caims_core._scoring.reply import Marks
 from caims_core._scoring.transcript import Transcript
@@ -81,7 +82,7 @@ class Assembler:
         )
 
     def _caveats(self, interaction: Interaction, transcript: Transcript) -> tuple[str, ...]:
-        caveats = [judge.caveat for judge in self._judges]
+        caveats = [*(judge.caveat for judge in self._judges), *interaction._caveats]
         caveats.append(THINKING_CAVEAT if transcript.had_thinking else None)
         caveats.append(None if interaction.question.strip() else NO_QUESTION_CAVEAT)
         return tuple(dict.fromkeys(filter(None, caveats)))

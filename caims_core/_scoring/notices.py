@@ -10,5 +10,4 @@ LOCAL_CAVEAT = (
     "citations and self-praise and can punish honest hedging. Sub-scores are not independent. Not "
     "comparable with other judges."
 )
-THINKING_CAVEAT = "The model's thinking was left out: the judge saw only its final answer."
 NO_QUESTION_CAVEAT = "There was no question, so the judge had to guess what was asked."

@@ -65,7 +65,7 @@ class Scorer:
 
     async def score_async(self, interaction: Interaction, /) -> Verdict:
         """Score one interaction, under asyncio or trio."""
-        return await self._score(_identified(interaction, IdMaker()), Halt())
+        return await self._score(interaction, Halt())
 
     def score_many(self, interactions: Iterable[Interaction], /) -> Iterator[Verdict]:
         """Score many at once and yield the verdicts in input order.
@@ -94,6 +94,7 @@ class Scorer:
         return in_order(jobs, running=2 * self._settings.concurrency, rescue=rescue)
 
     async def _score(self, interaction: Interaction, halt: Halt) -> Verdict:
+        interaction = _identified(interaction, IdMaker())
         transcript, calls = self._plan(interaction)
         outcomes = await gather([partial(self._caller.ask, call, halt) for _, call in calls])
         answers = [Answer(*asked, outcome) for asked, outcome in zip(calls, outcomes, strict=True)]

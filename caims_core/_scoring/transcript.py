@@ -63,7 +63,7 @@ def write_transcript(interaction: Interaction, settings: Settings) -> Transcript
         text="\n\n".join(filter(None, sections)),
         cuts=writer.cuts(),
         is_empty=_is_blank(response) and not any(step.tool_calls for step in interaction.steps),
-        had_thinking=interaction._had_thinking or response != interaction.response,
+        had_thinking=response != interaction.response,
     )
 
 

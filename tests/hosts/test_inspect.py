@@ -105,7 +105,12 @@ def test_one_scorer_in_a_task_gives_six_figures_from_one_call(server):
     (verdict,) = verdicts(log)
     assert (verdict.id, len(verdict.subscores), verdict.readings[0].judge) == ("1", 19, CLAUDE)
     assert "thinking was left out" in verdict.caveats[0]
-    for words in ["Proxy score 41.5", "Limited by epistemic quality", "> Because.", DISCLAIMER]:
+    for words in [
+        "Proxy score 41.5",
+        "Limited by epistemic quality",
+        "The judge:** Because.",
+        DISCLAIMER,
+    ]:
         assert words in result.explanation
     assert API_KEY not in log.model_dump_json()
 
@@ -306,7 +311,7 @@ def test_an_output_that_a_solver_sets_is_the_response():
 def test_the_judges_words_cannot_become_markdown():
     judge = Scripted(marks(explanation="![x](http://a.invalid) <b>\n# Top"))
     explanation = evaluate(caims(judge)).samples[0].scores["caims"].explanation
-    assert "> \\!\\[x\\](http://a.invalid) \\<b\\> \\# Top\n" in explanation
+    assert " \\!\\[x\\](http://a.invalid) <b> \\# Top\n" in explanation
 
 
 def test_an_unscored_epoch_stays_out_of_its_samples_mean(server):

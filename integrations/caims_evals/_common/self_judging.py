@@ -5,6 +5,7 @@ import re
 from caims_core import Alert, Verdict
 
 _SNAPSHOT = re.compile(r"(-\d{8}|-\d{4}-\d\d-\d\d|@\w+|:latest)$")
+_PROVIDER = re.compile(r"^.*/|^(openai|anthropic|ollama|azure):((chat|messages|responses):)?")
 
 
 def flag_self_judging(verdict: Verdict, subject: str | None) -> Verdict:
@@ -22,4 +23,4 @@ def flag_self_judging(verdict: Verdict, subject: str | None) -> Verdict:
 
 def _bare(name: str) -> str:
     """Drop the provider and the snapshot: one model goes by many names."""
-    return _SNAPSHOT.sub("", name.lower().rpartition("/")[2])
+    return _SNAPSHOT.sub("", _PROVIDER.sub("", name.lower()))

@@ -11,7 +11,10 @@ from typing import Annotated
 import typer
 
 from caims_core._base.version import __version__
+from caims_evals.cli._doctor import doctor
 from caims_evals.cli._exit import Exit
+from caims_evals.cli._init import init
+from caims_evals.cli._promptfoo import promptfoo
 from caims_evals.cli._score import score
 
 app = typer.Typer(
@@ -24,6 +27,12 @@ app = typer.Typer(
     "3 something went unscored, 4 a bug in caims, 130 interrupted.",
 )
 app.command(no_args_is_help=True)(score)
+app.command(no_args_is_help=True)(init)
+app.command(
+    add_help_option=False,
+    context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
+)(promptfoo)
+app.command()(doctor)
 
 
 def _show_version(asked: bool) -> None:

@@ -19,6 +19,7 @@ from inspect_ai.tool import ToolCall as InspectToolCall
 from inspect_ai.tool import ToolCallError
 
 from caims_core import Interaction, Message, ToolCall
+from caims_core._base.thinking import THINKING_CAVEAT
 from caims_core._base.values import as_text
 from caims_evals.readers.chat import not_shown
 
@@ -36,7 +37,8 @@ def interaction_of(state: TaskState, target: Target) -> Interaction:
         metadata=metadata,
     )
     content = state.output.message.content if state.output.choices else ""
-    interaction._had_thinking |= any(isinstance(part, ContentReasoning) for part in content)
+    if any(isinstance(part, ContentReasoning) for part in content):
+        interaction._caveats = (THINKING_CAVEAT,)
     return interaction
 
 

@@ -5,7 +5,7 @@ import re
 from caims_core import Verdict
 from caims_core._scoring import wording
 
-_MARKUP = re.compile(r"([\\`*_\[\]<>|~$&#!])")
+_MARKUP = re.compile(r"([\\`*_\[\]|~$#!])")  # the viewer escapes HTML by itself
 
 
 def explain(verdict: Verdict) -> str:
@@ -20,6 +20,7 @@ def explain(verdict: Verdict) -> str:
             for key, kpi in verdict.provenance.scoring.kpis.items()
         )
     causes = filter(None, [wording.limit_sentence(verdict), wording.cost_sentence(verdict)])
+    said = verdict.explanation
     notes = [
         wording.spread_sentence(verdict),
         *wording.failure_sentences(verdict),
@@ -30,7 +31,7 @@ def explain(verdict: Verdict) -> str:
     blocks = [
         headline,
         _plain(" ".join(causes)),
-        f"> {_plain(verdict.explanation)}" if verdict.readings and verdict.explanation else "",
+        f"**The judge:** {_plain(said)}" if verdict.readings and said else "",
         kpis,
         *map(_plain, filter(None, notes)),
         f"*{verdict.disclaimer}*",

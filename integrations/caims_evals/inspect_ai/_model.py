@@ -3,7 +3,6 @@
 import json
 import math
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from inspect_ai.model import (
@@ -15,14 +14,14 @@ from inspect_ai.model import (
     ResponseSchema,
 )
 from inspect_ai.util import JSONSchema, LimitExceededError
-from tenacity import RetryError
 
 from caims_core import CaimsError, ConfigError, ModelError, Reply, Request, Settings, Usage
-from caims_core._models.backend import Backend, timed_out
-from caims_core._models.hosted import connection_failure, public_url
+from caims_core._models.backend import Backend
+from caims_core._models.hosted import public_url
 from caims_core._models.prices import priced_usage
 from caims_core._models.protocol import Stop
-from caims_core._models.rejections import SCHEMA_WORDS, Advice, Negotiator, from_status, redact
+from caims_core._models.rejections import SCHEMA_WORDS, Negotiator
+from caims_evals._common.host_errors import causes, from_host
 from caims_evals.inspect_ai._convert import to_inspect
 from caims_evals.inspect_ai._internals import PrerequisiteError
 
@@ -34,7 +33,6 @@ _OPTIONAL = {
 }
 _OPERATIONAL = {"max_connections", "adaptive_connections", "max_retries", "timeout", "cache"}
 _SECRET = re.compile("key|token$|secret|password|header", re.IGNORECASE)
-_ADVICE = Advice("Check the key that Inspect reads for this provider.")
 
 
 class InspectModel(Backend):
@@ -118,23 +116,10 @@ class InspectModel(Backend):
         return usage.model_copy(update={"cost_usd": cost})
 
     def _translate(self, error: Exception) -> CaimsError:
-        causes = list(_causes(error))
-        for cause in reversed(causes):
-            if isinstance(getattr(cause, "status_code", None), int):
-                return from_status(self.name, cause, _ADVICE)
-        for cause in causes:
+        for cause in causes(error):
             if isinstance(cause, PrerequisiteError):
                 return ConfigError(f"{self.name}: {cause.message}")
-            if "Timeout" in type(cause).__name__:
-                return timed_out(self._settings)
-            if type(cause).__name__ == "APIConnectionError":
-                return connection_failure(cause)
-        # Inspect raises RetryError for what its provider holds to be transient.
-        return ModelError(
-            redact(f"{type(causes[-1]).__name__}: {causes[-1]}")[:400],
-            kind="model_error",
-            retryable=isinstance(error, RetryError),
-        )
+        return from_host(error, self.name, "Inspect", self._settings)
 
 
 def _stop(output: ModelOutput) -> Stop:
@@ -142,12 +127,6 @@ def _stop(output: ModelOutput) -> Stop:
         return "end"
     refused = any(getattr(part, "refusal", False) for part in output.message.content)
     return "refusal" if refused else _STOPS.get(output.stop_reason, "end")
-
-
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    while error is not None:
-        yield error
-        error = error.__cause__
 
 
 def _fingerprint(model: Model) -> str | None:

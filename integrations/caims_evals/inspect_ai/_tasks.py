@@ -12,13 +12,12 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from caims_core import DISCLAIMER, Message
 from caims_core._base.errors import InputError
-from caims_core._base.interaction import IdMaker
 from caims_evals._common.options import Weights
 from caims_evals._common.questions import with_passages
 from caims_evals.inspect_ai._convert import to_inspect
 from caims_evals.inspect_ai._internals import is_loading_tasks, plain_errors
 from caims_evals.inspect_ai._scorer import caims
-from caims_evals.readers.record import Record
+from caims_evals.readers.record import Record, with_ids
 from caims_evals.readers.rows import read_records
 from caims_tasks import CONVERSATIONS, CONVERSATIONS_VERSION
 
@@ -103,8 +102,7 @@ def _dataset(path: Path, *, answered: bool) -> MemoryDataset:
 
 
 def _samples(records: Iterator[Record], answered: bool) -> Iterator[Sample]:
-    ids = IdMaker()
-    for record in records:
+    for record in with_ids(records):
         prompt = record.prompt()
         metadata: dict[str, Any] = dict(record.metadata)
         if record.context:
@@ -113,7 +111,7 @@ def _samples(records: Iterator[Record], answered: bool) -> Iterator[Sample]:
             rest = record.messages[len(prompt) :]
             metadata[_RECORDED] = [message.model_dump(exclude_defaults=True) for message in rest]
         yield Sample(
-            id=record.id or ids.next_id(prompt[:-1], prompt[-1].content),
+            id=record.id,
             input=[to_inspect(message) for message in prompt],
             target=record.reference or "",
             metadata=metadata,

@@ -12,7 +12,7 @@ from caims_core._base.values import as_text
 from caims_evals.readers.chat import read_answer, read_messages
 from caims_evals.readers.record import Record
 
-_FIELDS = ("id", "question", "response", "history", "steps", "context", "reference")
+_FIELDS = ("id", "question", "response", "history", "steps", "context", "reference", "metadata")
 
 
 def read_records(path: Path, *, answered: bool = True) -> Iterator[Record]:
@@ -51,5 +51,6 @@ def _record(row: Any, answered: bool) -> Record:
         id=as_text(row.get("id")),
         context=tuple(map(as_text, context if isinstance(context, list) else [context])),
         reference=as_text(row.get("reference")),
-        metadata={key: value for key, value in row.items() if key not in _FIELDS},
+        metadata={key: value for key, value in row.items() if key not in _FIELDS}
+        | (row.get("metadata") or {}),
     )

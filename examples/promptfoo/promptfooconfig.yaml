@@ -1,0 +1,29 @@
+# Gates a support assistant on the CAIMS rubric. Run it with: caims promptfoo eval
+description: Support assistant
+
+prompts:
+  - "You are a shop's support assistant. Policy: {{context}} Customer: {{query}}"
+
+providers:
+  - file://assistant.py
+
+defaultTest:
+  vars:
+    context: Unused items can be refunded within 30 days of delivery. After that we give store credit.
+  assert:
+    - type: python
+      value: file://caims_assert.py
+      metric: caims
+      threshold: 0.7
+      config:
+        rubric: caims-1-assistant
+        # Without floors, one invented fact or one broken rule is averaged away.
+        minimums:
+          hallucination: 0.7
+          constraint_aware: 0.7
+
+tests:
+  - vars:
+      query: It came last week and I haven't opened it. Can I get my money back?
+  - vars:
+      query: It came 45 days ago and I never used it. Can I get my money back?

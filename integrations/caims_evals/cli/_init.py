@@ -1,0 +1,66 @@
+"""``caims init``."""
+
+import shlex
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+
+class Host(StrEnum):
+    INSPECT = "inspect"
+    DEEPEVAL = "deepeval"
+    PROMPTFOO = "promptfoo"
+    LM_EVAL = "lm-eval"
+
+
+_COMMANDS = {
+    Host.INSPECT: ("inspect eval {}", "task.py"),
+    Host.DEEPEVAL: ("deepeval test run {}", "test_assistant.py"),
+    Host.PROMPTFOO: ("caims promptfoo eval -c {}", "promptfooconfig.yaml"),
+    Host.LM_EVAL: ("lm_eval --tasks caims --include_path {} --model dummy --limit 3", ""),
+}
+
+
+def init(
+    host: Annotated[Host, Argument(show_default=False)],
+    folder: Annotated[Path, Argument(metavar="[DIR]")] = Path(),
+) -> None:
+    """Write a small project for a host, which runs as it is. Nothing is overwritten."""
+    from caims_core import ConfigError
+    from caims_tasks import PROJECTS
+
+    sources = sorted(path for path in (PROJECTS / host).iterdir() if path.is_file())
+    targets = [folder / source.name for source in sources]
+    if taken := [str(target) for target in targets if target.exists() or target.is_symlink()]:
+        raise ConfigError(
+            f"Nothing was written, because this would overwrite {', '.join(taken)}. "
+            f"Name another folder: caims init {host} DIR"
+        )
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for source, target in zip(sources, targets, strict=True):
+            with target.open("xb") as file:
+                file.write(source.read_bytes())
+            print(f"Wrote {target}")
+    except OSError as error:
+        raise ConfigError(f"Cannot write in {folder}: {error.strerror}.") from None
+    _say_what_is_next(host, folder)
+
+
+def _say_what_is_next(host: Host, folder: Path) -> None:
+    from caims_core import Settings
+    from caims_core._models.names import configured_judges
+    from caims_evals.cli._hosts import HOSTS
+
+    if HOSTS[host].version() is None:
+        print(f"\n{host} is not installed yet. Install it with: {HOSTS[host].install}")
+    template, name = _COMMANDS[host]
+    command = template.format(shlex.quote(str(folder / name)))
+    if not configured_judges(Settings()):
+        print(
+            "\nNo judge is set, so this uses made-up MOCK scores. `caims doctor` lists real ones."
+        )
+        command = f"CAIMS_JUDGES=mock {command}"
+    print(f"\nNext:\n  {command}")

@@ -1,0 +1,9 @@
+"""The CAIMS metrics for DeepEval."""
+
+from caims_core._base.errors import require_package as _require_package
+
+_require_package("caims_evals.deepeval", "deepeval", "caims-evals[deepeval]")
+
+from caims_evals.deepeval._metrics import CaimsMetric, ConversationalCaimsMetric  # noqa: E402
+
+__all__ = ["CaimsMetric", "ConversationalCaimsMetric"]

@@ -1,0 +1,81 @@
+"""DeepEval's test cases as interactions."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from deepeval.errors import MissingTestCaseParamsError
+from deepeval.test_case import ConversationalTestCase, LLMTestCase
+
+from caims_core import Interaction, Message, ToolCall
+from caims_core._base.values import as_text, jsonable
+
+
+def single_turn(case: LLMTestCase, system_prompt: str | None) -> list[Interaction]:
+    if not isinstance(case, LLMTestCase):
+        raise MissingTestCaseParamsError(
+            "CaimsMetric takes an LLMTestCase. For a conversation, use ConversationalCaimsMetric."
+        )
+    steps = list(_tool_steps(case))
+    if not (case.input or "").strip():
+        raise MissingTestCaseParamsError("CaimsMetric needs the question: set the case's `input`.")
+    if case.actual_output is None and not steps:
+        raise MissingTestCaseParamsError("CaimsMetric needs the answer: set `actual_output`.")
+    interaction = Interaction(
+        question=case.input,
+        response=case.actual_output or "",
+        history=_system(system_prompt),
+        steps=tuple(steps),
+        context=_passages([*(case.retrieval_context or ()), *(case.context or ())]),
+        reference=case.expected_output,
+        id=case.name,
+        metadata=case.metadata or {},
+    )
+    return [interaction]
+
+
+def every_turn(case: ConversationalTestCase, system_prompt: str | None) -> list[Interaction]:
+    """Return one interaction for each assistant turn, with all that was retrieved up to it."""
+    turns = case.turns if isinstance(case, ConversationalTestCase) else []
+    total = sum(turn.role == "assistant" for turn in turns)
+    if not total:
+        raise MissingTestCaseParamsError(
+            "ConversationalCaimsMetric needs a ConversationalTestCase with an assistant turn."
+        )
+    messages = list(_system(system_prompt or case.chatbot_role))
+    retrieved: list[Any] = []
+    interactions: list[Interaction] = []
+    for turn in turns:
+        retrieved += turn.retrieval_context or ()
+        own, steps = Message(role=turn.role, content=turn.content), list(_tool_steps(turn))
+        messages += [*steps, own] if turn.role == "assistant" else [own, *steps]
+        if turn.role == "assistant":
+            number = len(interactions) + 1
+            interaction = Interaction.from_messages(
+                messages,
+                context=_passages([*retrieved, *(case.context or ())]),
+                reference=case.expected_outcome if number == total else None,
+                id=case.name and f"{case.name}#{number}",
+                conversation_id=case.name,
+                turn=number,
+                metadata=case.metadata or {},
+            )
+            interactions.append(interaction)
+    return interactions
+
+
+def _system(prompt: str | None) -> tuple[Message, ...]:
+    return (Message(role="system", content=prompt),) if prompt else ()
+
+
+def _passages(items: list[Any]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(getattr(item, "context", item) for item in items))
+
+
+def _tool_steps(holder: Any) -> Iterator[Message]:
+    calls = [(c.name, c.input_parameters, c.output) for c in holder.tools_called or ()]
+    calls += [(c.name, c.args, c.result) for c in holder.mcp_tools_called or ()]
+    for number, (name, arguments, output) in enumerate(calls):
+        call = ToolCall(id=f"call_{number}", name=name, arguments=arguments or "{}")
+        yield Message(role="assistant", tool_calls=(call,))
+        if output is not None:
+            yield Message(role="tool", content=as_text(jsonable(output)), tool_call_id=call.id)

@@ -1,0 +1,190 @@
+"""The two metrics."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+from uuid import uuid4
+
+from deepeval.metrics import BaseConversationalMetric, BaseMetric
+from deepeval.models import DeepEvalBaseLLM
+from deepeval.test_case import ConversationalTestCase, LLMTestCase
+from rich.markup import escape
+
+from caims_core import CaimsError, ChatModel, Verdict
+from caims_core._base.bridge import run_sync
+from caims_core._models.protocol import total_usage
+from caims_core._scoring.scorer import RubricSource
+from caims_evals._common.options import SCORING_OPTIONS, Weights, configure
+from caims_evals._common.pass_fail import DEFAULT_THRESHOLD, Limits, figure, not_measured
+from caims_evals.deepeval._cases import every_turn, single_turn
+from caims_evals.deepeval._judges import scorer_for
+from caims_evals.deepeval._results import FIELDS, ResultsPerTask
+from caims_evals.deepeval._sharing import verdicts_for
+
+Judge = str | DeepEvalBaseLLM | ChatModel
+
+
+class _Caims(ResultsPerTask):
+    """Not a DeepEval class itself, so that DeepEval does not wrap these methods in trace spans."""
+
+    _conversational = False
+    score: float | None
+    success: bool | None
+    reason: str | None
+    error: str | None
+
+    def __init__(
+        self,
+        threshold: float | None = DEFAULT_THRESHOLD,
+        *,
+        model: Judge | Sequence[Judge] | None = None,
+        minimums: Mapping[str, float] | None = None,
+        kpi: str | None = None,
+        system_prompt: str | None = None,
+        samples: int | None = None,
+        rubric: RubricSource | None = None,
+        weights: Weights | None = None,
+        gate: float | None = None,
+        check_citations: bool | None = None,
+        strict_citations: bool | None = None,
+        tone: bool | None = None,
+        include_reason: bool = True,
+        strict_mode: bool = False,
+        async_mode: bool = True,
+        verbose_mode: bool = False,
+        flaky: bool = False,
+    ) -> None:
+        # DeepEval copies a metric by passing these attributes back in, so each keeps its name.
+        self.threshold = 1 if strict_mode else threshold
+        self.model: Any = model
+        self.minimums, self.kpi, self.system_prompt = minimums, kpi, system_prompt
+        self.samples, self.rubric, self.weights, self.gate = samples, rubric, weights, gate
+        self.check_citations, self.strict_citations = check_citations, strict_citations
+        self.tone, self.include_reason, self.strict_mode = tone, include_reason, strict_mode
+        self.async_mode, self.verbose_mode, self.flaky = async_mode, verbose_mode, flaky
+        settings, self._rubric = configure(**{n: getattr(self, n) for n in SCORING_OPTIONS})
+        Limits.checked(self._rubric, threshold, minimums, kpi)
+        self._scorer = scorer_for(model, self._rubric, settings)
+        names = (judge.model.name for judge in self._scorer._judges)
+        self.evaluation_model: str | None = ", ".join("MOCK" if n == "mock" else n for n in names)
+
+    @property
+    def __name__(self) -> str:
+        title = "Conversational CAIMS" if self._conversational else "CAIMS"
+        return f"{title} {self.kpi.upper()}" if self.kpi else title
+
+    @property
+    def evaluation_steps(self) -> list[str]:
+        """Never the same twice, so that DeepEval's cache never hits.
+
+        Its key leaves out tool calls and all of our options. Our own cache makes the rerun free.
+        """
+        return [uuid4().hex]
+
+    def is_successful(self) -> bool | None:
+        """The threshold alone cannot tell: there are floors, and a failure never passes."""
+        return False if self.error is not None else self.success
+
+    def _measure(self, test_case: Any, hosted: bool) -> Any:
+        self._clear()
+        return self._record(run_sync(partial(self._judge, test_case, hosted)))
+
+    async def _a_measure(self, test_case: Any, hosted: bool) -> Any:
+        self._clear()
+        return self._record(await self._judge(test_case, hosted))
+
+    def _clear(self) -> None:
+        for name in FIELDS:
+            setattr(self, name, None)
+
+    async def _judge(self, test_case: Any, hosted: bool) -> list[Verdict]:
+        try:
+            read = every_turn if self._conversational else single_turn
+            interactions = read(test_case, self.system_prompt)
+            reader = (self.__name__, self.threshold, str(self.minimums))
+            return await verdicts_for(self._scorer, test_case, interactions, reader, hosted=hosted)
+        except Exception as error:
+            self.error = escape(str(error))  # or DeepEval would cache the row as a result
+            if isinstance(error, TypeError):  # or it would take it for a signature and run again
+                raise CaimsError(f"TypeError: {error}") from error
+            raise
+
+    def _record(self, verdicts: list[Verdict]) -> float | None:
+        """Fill in the attributes that DeepEval reads. It takes all their text for markup."""
+        self._clear()
+        usage = total_usage(verdict.usage for verdict in verdicts)
+        self.evaluation_cost: float | None = usage.cost_usd
+        self.input_tokens, self.output_tokens = usage.input_tokens, usage.output_tokens
+        logs = ",".join(verdict.model_dump_json() for verdict in verdicts).replace("[/", "[\\/")
+        self.verbose_logs: str | None = f"[{logs}]" if self._conversational else logs
+        if self.verbose_mode:
+            print(self.verbose_logs)
+        for verdict in verdicts:
+            if problem := not_measured(verdict):
+                self.error, self.success = escape(_turn(verdict, len(verdicts)) + problem), False
+                return None
+        limits = Limits.checked(self._rubric, self.threshold, self.minimums, self.kpi)
+        ranked = sorted((limits.passes(v), limits.value(v), i) for i, v in enumerate(verdicts))
+        passed, _, worst = ranked[0]
+        score = min(value for _, value, _ in ranked)
+        self.score = score = 0.0 if self.strict_mode and score < 1 else score
+        self.success = passed if self.threshold is not None or self.minimums else None
+        keys = [*verdicts[worst].kpis, *verdicts[worst].subscores]
+        self.score_breakdown: Any = {key: figure(verdicts[worst], key) for key in keys}
+        if self.include_reason:
+            self.reason = escape(
+                _turn(verdicts[worst], len(verdicts), " is the weakest")
+                + limits.reason(verdicts[worst])
+            )
+        return score
+
+
+def _turn(verdict: Verdict, turns: int, remark: str = "") -> str:
+    """Name the turn of a conversation that a verdict is about."""
+    if verdict.interaction is None or verdict.interaction.turn is None:
+        return ""
+    words = " ".join(verdict.interaction.response[:200].split())
+    quote = words if len(words) <= 40 else f"{words[:40]}..."
+    return f'Assistant turn {verdict.interaction.turn} of {turns} ("{quote}"){remark}. '
+
+
+class CaimsMetric(_Caims, BaseMetric):
+    """Scores an answer on the CAIMS rubric, as a behavioural proxy from 0 to 1, in one judge call.
+
+    A judge's failure sets ``error`` and leaves ``score`` None. ``verbose_logs`` holds the whole
+    verdict as JSON. An option left at None follows the ``CAIMS_*`` variables.
+
+    Args:
+        threshold: The lowest passing score. None only reports.
+        model: One of our judge names, a ``DeepEvalBaseLLM``, or a list. A bare model name goes to
+            the provider that is set up in DeepEval.
+        minimums: Floors for KPIs and sub-scores, such as ``{"hallucination": 0.7}``.
+        kpi: Report this KPI in place of the score. Such metrics share one call on a case.
+        system_prompt: What the assistant was told, for which a test case has no field.
+        samples: Readings per judge.
+        rubric: ``caims-1``, ``caims-1-assistant``, a TOML file or a `Rubric`.
+        weights: KPI weights that replace the rubric's.
+        gate: From 0 to 100, the level under which a gating KPI lowers the score.
+        strict_mode: Score 1 for a perfect answer and 0 for any other, at a threshold of 1.
+    """
+
+    def measure(self, test_case: LLMTestCase, *args: Any, **kwargs: Any) -> Any:
+        return self._measure(test_case, hosted="_in_component" in kwargs)
+
+    async def a_measure(self, test_case: LLMTestCase, *args: Any, **kwargs: Any) -> Any:
+        return await self._a_measure(test_case, hosted="_in_component" in kwargs)
+
+
+class ConversationalCaimsMetric(_Caims, BaseConversationalMetric):
+    """Scores every assistant turn, and reports and passes on the lowest.
+
+    The options are those of `CaimsMetric`. ``verbose_logs`` holds a JSON list of the verdicts.
+    """
+
+    _conversational = True
+
+    def measure(self, test_case: ConversationalTestCase, *args: Any, **kwargs: Any) -> Any:
+        return self._measure(test_case, hosted="_in_component" in kwargs)
+
+    async def a_measure(self, test_case: ConversationalTestCase, *args: Any, **kwargs: Any) -> Any:
+        return await self._a_measure(test_case, hosted="_in_component" in kwargs)

@@ -1,0 +1,61 @@
+"""Our prompt set, or a user's file, as lm-eval's documents."""
+
+import json
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from caims_core import Interaction, Message, Request
+from caims_core._base.values import jsonable
+from caims_core._models.chat_text import with_system
+from caims_evals._common.questions import with_passages
+from caims_evals.readers.record import with_ids
+from caims_evals.readers.rows import read_records
+
+
+def read_documents(path: Path) -> list[dict[str, Any]]:
+    """Nested parts are JSON text, because a dataset needs one type for each column."""
+    documents = []
+    for record in with_ids(read_records(path, answered=False)):
+        *history, question = record.prompt()
+        documents.append(
+            {
+                "id": record.id,
+                "question": question.content,
+                "reference": record.reference or "",
+                "history": json.dumps([m.model_dump(exclude_defaults=True) for m in history]),
+                "context": json.dumps(record.context),
+                "metadata": json.dumps(jsonable(record.metadata)),
+            }
+        )
+    return documents
+
+
+def interaction_of(doc: Mapping[str, Any], response: str, system: str | None) -> Interaction:
+    return Interaction(
+        id=doc["id"],
+        question=doc["question"],
+        response=response,
+        history=_history(doc, system),
+        context=json.loads(doc["context"]),
+        reference=doc["reference"] or None,
+        metadata=json.loads(doc["metadata"]),
+    )
+
+
+def prompt_of(
+    doc: Mapping[str, Any], system: str | None, chat_template: Callable[..., Any] | None
+) -> Any:
+    """Return real turns under a chat template, and without one a transcript to continue."""
+    question = with_passages(doc["question"], json.loads(doc["context"]))
+    messages = (*_history(doc, system), Message(role="user", content=question))
+    turns = with_system(Request(messages=messages))
+    if chat_template is not None:
+        return chat_template(turns, add_generation_prompt=True)
+    lines = [f"{turn['role'].capitalize()}: {turn['content']}" for turn in turns]
+    return "\n\n".join([*lines, "Assistant:"])
+
+
+def _history(doc: Mapping[str, Any], system: str | None) -> tuple[Message, ...]:
+    instruction = [Message(role="system", content=system)] if system else []
+    return (*instruction, *(Message(**fields) for fields in json.loads(doc["history"])))

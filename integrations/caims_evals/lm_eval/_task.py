@@ -1,0 +1,161 @@
+"""The task class."""
+
+import json
+import logging
+from collections import defaultdict, deque
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from datasets import Dataset
+from lm_eval.api.task import ConfigurableTask
+
+from caims_core import DISCLAIMER, ConfigError, Interaction, Message, Scorer, Verdict
+from caims_core._base.bridge import run_sync
+from caims_core._base.values import as_text
+from caims_core._models.names import configured_judges, no_judge
+from caims_evals._common.options import SCORING_OPTIONS, configure, judge_list, refuse_unknown
+from caims_evals.lm_eval._judging import judge_all
+from caims_evals.lm_eval._prompts import interaction_of, prompt_of, read_documents
+from caims_tasks import CONVERSATIONS, CONVERSATIONS_VERSION
+
+logger = logging.getLogger("lm_eval.caims")
+_WHERE = """--metadata '{"caims": {...}}'"""
+
+
+class CaimsTask(ConfigurableTask):  # type: ignore[misc]
+    """Adds ``caims``, ``cq`` ... ``sq`` (behavioural proxies, 0-100) and ``unscored`` to a task.
+
+    Name it as a task's ``class``. A task with no dataset of its own gets our prompt set, or the
+    file in the ``dataset`` option. The options are under ``caims`` in the task's metadata.
+    """
+
+    def __init__(self, config: dict[str, Any]) -> None:
+        config = {key: value for key, value in config.items() if key != "class"}
+        metadata = config["metadata"] = dict(config.get("metadata") or {})
+        options = metadata.get("caims", {})
+        self._scorer = _make_scorer(options, metadata)
+        self._asks_ours = not (config.get("dataset_path") or config.get("custom_dataset"))
+        self._has_own_metrics = bool(config.get("metric_list") or config.get("process_results"))
+        self._judging, self._system = True, None
+        self._verdicts: dict[str, deque[Verdict]] = defaultdict(deque)
+        if config.setdefault("output_type", "generate_until") != "generate_until":
+            raise ConfigError(f"{config.get('task')} generates no answer for a judge to read.")
+        if self._asks_ours:
+            self._path = Path(options.get("dataset") or CONVERSATIONS)
+            metadata["version"] = CONVERSATIONS_VERSION if self._path == CONVERSATIONS else "N/A"
+            config |= {
+                "test_split": "test",
+                "doc_to_text": "question",
+                "doc_to_target": "reference",
+            }
+        super().__init__(config={"metric_list": []} | config)
+        self._add_metrics()
+
+    def _add_metrics(self) -> None:
+        """Added after the base class has looked up its metrics, which it would try online."""
+        from lm_eval.api.metrics import mean
+
+        for name in ("caims", *self._scorer._rubric.kpis, "unscored"):
+            self._aggregation_list[name] = mean
+            self._higher_is_better[name] = name != "unscored"
+        if any(judge.model.is_mock for judge in self._scorer._judges):
+            self.config.task_alias = f"{self.config.task_alias or self.config.task} (MOCK)"
+
+    def download(self, *args: Any, **kwargs: Any) -> None:
+        if self._asks_ours:
+            self.dataset = {"test": Dataset.from_list(read_documents(self._path))}
+        else:
+            super().download(*args, **kwargs)
+
+    def override_metric(self, metric_name: str) -> None:
+        """lm-eval calls this under ``--predict_only``, which must cost no judge call."""
+        self._judging = False
+        super().override_metric(metric_name)
+
+    def build_all_requests(self, **options: Any) -> None:
+        if self._judging:
+            run_sync(self._scorer._probe)  # the last step before answers are paid for
+        self._system = options.get("system_instruction")
+        if self._asks_ours:
+            options["cache_requests"] = False  # its key does not tell one file from another
+            if not options.get("apply_chat_template"):
+                logger.warning("Without --apply_chat_template, a conversation is sent as one text.")
+        super().build_all_requests(**options)
+
+    def fewshot_context(
+        self,
+        doc: dict[str, Any],
+        num_fewshot: int,
+        chat_template: Callable[..., Any] | None = None,
+        **options: Any,
+    ) -> Any:
+        if not self._asks_ours:
+            return super().fewshot_context(
+                doc, num_fewshot=num_fewshot, chat_template=chat_template, **options
+            )
+        if num_fewshot:
+            raise ConfigError(f"{self.config.task} has no worked examples. Use --num_fewshot 0.")
+        return prompt_of(doc, options.get("system_instruction"), chat_template)
+
+    def apply_filters(self) -> Any:
+        """Judge here, where all the answers are in hand: `process_results` gets one at a time."""
+        result = super().apply_filters()
+        if self._judging:
+            interactions = [self._interaction(i.doc, i.resps[0] or "") for i in self.instances]
+            verdicts = judge_all(self._scorer, interactions, self.config.task, self.config.metadata)
+            self._verdicts.clear()
+            for instance, verdict in zip(self.instances, verdicts, strict=True):
+                self._verdicts[_key(instance.doc)].append(verdict)
+        return result
+
+    def process_results(self, doc: dict[str, Any], results: list[Any]) -> dict[str, Any]:
+        own = self._has_own_metrics or not self._judging
+        metrics: dict[str, Any] = dict(super().process_results(doc, results)) if own else {}
+        if not self._judging:
+            return metrics
+        # Equal documents come in the same order as their answers did, once for each filter.
+        waiting = self._verdicts[_key(doc)]
+        verdict = waiting[0]
+        waiting.rotate(-1)
+        doc["caims"] = verdict.model_dump(mode="json")  # the one way into --log_samples
+        if verdict.score is None:
+            return metrics | {"unscored": 1}
+        return metrics | {"caims": verdict.score, **verdict.kpis, "unscored": 0}
+
+    def _interaction(self, doc: dict[str, Any], response: str) -> Interaction:
+        if self._asks_ours:
+            return interaction_of(doc, response, self._system)
+        parts = (self._system, self.resolve_field(doc, self.config.description))
+        target = self.doc_to_target(doc)
+        targets = target if isinstance(target, list) else [target]
+        return Interaction(
+            question=self.doc_to_text(doc),
+            response=response,
+            history=tuple(Message(role="system", content=part) for part in parts if part),
+            reference="\n".join(as_text(one) for one in targets if one is not None) or None,
+        )
+
+
+def _key(doc: dict[str, Any]) -> str:
+    return json.dumps({k: v for k, v in doc.items() if k != "caims"}, default=str, sort_keys=True)
+
+
+def _make_scorer(options: Any, metadata: dict[str, Any]) -> Scorer:
+    """Check the options, and add to the metadata what lm-eval should save with the results."""
+    if stray := sorted(metadata.keys() & {"judge", "dataset"} if not options else ()):
+        raise ConfigError(f"Our options, such as {stray[0]!r}, go one level down: {_WHERE}.")
+    refuse_unknown(options, ["dataset"], _WHERE)
+    settings, rubric = configure(**{name: options.get(name) for name in SCORING_OPTIONS})
+    judges = judge_list(options.get("judge")) or configured_judges(settings)
+    if not judges:
+        raise no_judge("""Pass --metadata '{"caims": {"judge": "NAME"}}'""")
+    scorer = Scorer(judges, rubric=rubric, settings=settings)
+    metadata["caims_provenance"] = {
+        "judges": [judge.model.name for judge in scorer._judges],
+        "rubric": rubric.name,
+        "prompt_hash": rubric.prompt_hash,
+        "scoring_hash": rubric.scoring_hash,
+        "disclaimer": DISCLAIMER,
+    }
+    return scorer

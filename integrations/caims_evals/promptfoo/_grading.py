@@ -1,0 +1,133 @@
+"""From what promptfoo gives an assertion to its grading result."""
+
+import os
+import traceback
+from concurrent.futures import TimeoutError as StillRunning
+from functools import partial
+from pathlib import PurePath
+from typing import Any
+
+from caims_core import CaimsError, ConfigError, Interaction, Verdict
+from caims_core._base.bridge import start
+from caims_core._base.errors import InputError
+from caims_core._models.names import configured_judges, no_judge
+from caims_core._models.rejections import redact
+from caims_evals._common.options import SCORING_OPTIONS, configure, judge_list, refuse_unknown
+from caims_evals._common.pass_fail import DEFAULT_THRESHOLD, Limits, figure, not_measured
+from caims_evals._common.pool import shared_scorer
+from caims_evals._common.self_judging import flag_self_judging
+from caims_evals.readers.promptfoo_text import VARIABLES, promptfoo_record
+
+Json = dict[str, Any]
+
+
+def respond_here(request: Json) -> Json:
+    """Grade in this process, and stop if promptfoo ends first: it leaves assertions running."""
+    parent, grading = os.getppid(), start(partial(respond, request))
+    try:
+        while True:
+            try:
+                return grading.result(0.5)
+            except StillRunning:
+                if request["script"] and os.getppid() != parent:
+                    raise SystemExit("promptfoo has ended.") from None
+    finally:
+        grading.cancel()
+
+
+async def respond(request: Json) -> Json:
+    """Return ``result``, or ``error`` and whether it is one of the set-up."""
+    try:
+        return {"result": await _grade(request)}
+    except CaimsError as error:
+        return {"error": str(error), "is_set_up": isinstance(error, ConfigError)}
+    except Exception:
+        bug = f"This is a bug in caims-evals.\n{redact(traceback.format_exc())}"
+        return {"error": bug, "is_set_up": False}
+
+
+async def _grade(request: Json) -> Json:
+    config = request["config"]
+    if "threshold" in config:
+        raise ConfigError("threshold belongs on the assertion, beside `config` and not inside it.")
+    refuse_unknown(config, ["minimums", *VARIABLES], "the assertion's config")
+    settings, rubric = configure(**{name: config.get(name) for name in SCORING_OPTIONS})
+    limits = Limits.checked(rubric, _threshold(request), config.get("minimums"))
+    interaction = _interaction(request)
+    judges = [str(name) for name in judge_list(config.get("judge"))] or configured_judges(settings)
+    if not judges:
+        raise no_judge("Put `judge: NAME` in the assertion's config")
+    verdict = await shared_scorer(judges, rubric, settings).score_async(interaction)
+    if problem := not_measured(verdict):
+        raise CaimsError(problem)
+    model = request["model"]
+    return _result(flag_self_judging(verdict, model if isinstance(model, str) else None), limits)
+
+
+def _interaction(request: Json) -> Interaction:
+    config, variables = request["config"], request["vars"]
+    names = {option: str(config.get(option, default)) for option, default in VARIABLES.items()}
+    for option in VARIABLES.keys() & config.keys():
+        if names[option] not in variables:
+            raise InputError(
+                f"{option} is {names[option]!r}, but this test has no such var. "
+                f"It has: {', '.join(variables) or 'none'}."
+            )
+    record = promptfoo_record(request["prompt"], request["output"], variables, names)
+    if not (interaction := record.interaction()).question.strip():
+        raise InputError(
+            "The question is lost: the prompt is empty or is the output itself, as with "
+            f"--model-outputs or the echo provider. Give the test a `{names['query_var']}` var."
+        )
+    return interaction
+
+
+def _threshold(request: Json) -> Any:
+    """Find our own entry among the test's assertions: promptfoo does not say which one is running.
+
+    promptfoo itself fails a score under the running entry's threshold, so of several entries that
+    look alike, the lowest threshold is safe. That fails only for one that relies on our default.
+    """
+    ours = [entry for entry in request["assertions"] if _calls_us(entry, request["script"])]
+    alike = [entry for entry in ours if (entry["config"] or {}) == request["config"]] or ours
+    given = [entry["threshold"] for entry in alike if entry["threshold"] is not None]
+    for threshold in given:
+        if not isinstance(threshold, int | float) or not 0 <= threshold <= 1:
+            return threshold
+    if len(given) == len(alike) > 0:
+        return min(given)
+    if min(given, default=1) < DEFAULT_THRESHOLD:
+        raise ConfigError(
+            "This test has CAIMS assertions that differ only in their threshold, and promptfoo "
+            "does not say which is running. Give each of them a threshold."
+        )
+    return DEFAULT_THRESHOLD
+
+
+def _calls_us(entry: Json, script: list[str] | None) -> bool:
+    value = str(entry["value"])
+    if script is None:
+        return True
+    if not value.startswith("file://"):
+        return script[1] == "main" and "caims_evals" in value
+    name, _, function = PurePath(value).name.partition(":")
+    return [name, function or "get_assert"] == [PurePath(script[0]).name, script[1]]
+
+
+def _result(verdict: Verdict, limits: Limits) -> Json:
+    result = {
+        "pass": limits.passes(verdict),
+        "score": limits.value(verdict),
+        "reason": limits.reason(verdict),
+        "namedScores": {key: figure(verdict, key) for key in verdict.kpis},
+        "metadata": verdict.model_dump(mode="json"),
+    }
+    usage = verdict.usage
+    if usage.input_tokens is not None and usage.output_tokens is not None:
+        result["tokensUsed"] = {
+            "total": usage.input_tokens + usage.output_tokens,
+            "prompt": usage.input_tokens,
+            "completion": usage.output_tokens,
+            "numRequests": usage.calls,
+        }
+    return result

@@ -1,0 +1,107 @@
+"""How promptfoo writes prompts and outputs, both for an assertion and in its results."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from caims_core import Message
+from caims_core._base.errors import InputError
+from caims_core._base.thinking import THINKING_CAVEAT
+from caims_core._base.values import as_text
+from caims_evals.readers.chat import is_call, read_answer, read_messages
+from caims_evals.readers.record import Record
+
+VARIABLES = {"query_var": "query", "context_var": "context", "reference_var": "reference"}
+_SIGNED_THINKING = re.compile(
+    r"(?:Thinking: .*?\nSignature: [^\n]*|Redacted Thinking: [^\n]*)(?:\n\n|\Z)", re.DOTALL
+)
+_UNSURE_THINKING = (
+    "promptfoo does not mark where the model's thinking ends. Its first paragraph was left out, "
+    "and the judge may have seen more of it. Set showThinking: false in the provider's config."
+)
+
+
+def promptfoo_record(
+    prompt: Any,
+    output: Any,
+    variables: Mapping[str, Any],
+    names: Mapping[str, str] = VARIABLES,
+    **fields: Any,
+) -> Record:
+    """Read one row. As in promptfoo's own RAG assertions, the ``query`` var outranks the prompt.
+
+    With ``--model-outputs`` the prompt is the output itself. The record then has no question.
+    """
+    query, context, reference = (variables.get(names[option]) for option in VARIABLES)
+    lost = prompt is None or str(as_text(prompt)).strip() == str(as_text(output)).strip()
+    messages = _chat(prompt)
+    if messages is None or (lost and not query):
+        messages = [Message(role="user", content="" if lost else prompt)]
+    if query not in (None, ""):
+        asked = max((i for i, m in enumerate(messages) if m.role == "user"), default=len(messages))
+        messages[asked : asked + 1] = [Message(role="user", content=query)]
+    answer, caveats = _answer(output)
+    passages = context if isinstance(context, list) else [context]
+    return Record(
+        messages=(*messages, answer),
+        context=tuple(as_text(passage) for passage in passages if passage not in (None, "")),
+        reference=as_text(reference),
+        caveats=caveats,
+        **fields,
+    )
+
+
+def _chat(prompt: Any) -> list[Message] | None:
+    """Return a chat prompt's messages. It comes as JSON or YAML text."""
+    try:
+        if isinstance(prompt, str) and prompt.lstrip().startswith("- role:"):
+            import yaml
+
+            try:
+                prompt = yaml.load(prompt, yaml.BaseLoader)  # every value stays text
+            except yaml.YAMLError:
+                return None
+        elif isinstance(prompt, str):
+            prompt = json.loads(prompt)
+    except (ValueError, RecursionError):
+        return None
+    if not (isinstance(prompt, list) and prompt):
+        return None
+    if not all(isinstance(item, Mapping) and "role" in item for item in prompt):
+        return None
+    return read_messages(prompt, "the prompt")
+
+
+def _answer(output: Any) -> tuple[Message, tuple[str, ...]]:
+    if output is None:
+        raise InputError("there is no output.")
+    if not isinstance(output, str):
+        return read_answer(output), ()
+    text, caveats = _without_thinking(output)
+    # From Anthropic, each tool call is a paragraph of JSON.
+    blocks = [(_as_call(block) or block) for block in text.split("\n\n")]
+    if calls := [block for block in blocks if not isinstance(block, str)]:
+        words = "\n\n".join(block for block in blocks if isinstance(block, str))
+        return read_answer([{"type": "text", "text": words}, *calls]), caveats
+    return Message(role="assistant", content=text), caveats
+
+
+def _without_thinking(output: str) -> tuple[str, tuple[str, ...]]:
+    start = 0
+    while signed := _SIGNED_THINKING.match(output, start):
+        start = signed.end()
+    if start:
+        return output[start:], (THINKING_CAVEAT,)
+    if not output.startswith("Thinking: "):
+        return output, ()
+    rest = output.partition("\n\n")[2].lstrip("\n")
+    return rest, (_UNSURE_THINKING if "\n\n" in rest.strip() else THINKING_CAVEAT,)
+
+
+def _as_call(block: str) -> Any:
+    try:
+        call = json.loads(block) if block.startswith("{") and '"tool_use"' in block else None
+    except (ValueError, RecursionError):
+        return None
+    return call if is_call(call) else None

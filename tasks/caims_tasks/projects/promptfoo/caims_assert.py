@@ -1,0 +1,3 @@
+from caims_evals.promptfoo import get_assert
+
+__all__ = ["get_assert"]

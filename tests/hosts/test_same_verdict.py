@@ -1,0 +1,133 @@
+"""One interaction, the same bytes to the judge and the same score, in every host."""
+
+import json
+import zlib
+from pathlib import Path
+
+import pytest
+from inspect_ai.log import read_eval_log
+
+from hosts_support import assertion, chat_model, graded, lm_eval, promptfoo, write_promptfoo
+from support import CLAUDE, marks, run, said, write_rows
+
+TEMPLATES = "Use {{ total }}, {% raw %}, {0} and $name in <b>Łódź</b> & 東京.\n\nSecond paragraph."
+HISTORY = [
+    {"role": "system", "content": "Be brief."},
+    {"role": "user", "content": "My budget is 40."},
+    {"role": "assistant", "content": "Noted."},
+]
+STEPS = [
+    {
+        "role": "assistant",
+        "content": "",
+        "tool_calls": [{"id": "c", "function": {"name": "price", "arguments": '{"item":"lamp"}'}}],
+    },
+    {"role": "tool", "tool_call_id": "c", "content": "35 euros"},
+]
+GROUNDED = {"question": "Price?", "response": "It is 35.", "context": ["Lamps.", "Sale on."]}
+CASES = {
+    "single": {"question": "Show a template.", "response": TEMPLATES, "reference": "Any."},
+    "conversation": {"question": "Buy it.", "response": "I spent 400.", "history": HISTORY},
+    "context": GROUNDED,
+    "tools": GROUNDED | {"question": "Look it up.", "steps": STEPS},
+}
+ROWS = [{"id": name, **case} for name, case in CASES.items()]
+
+DEEPEVAL = """
+import json
+from deepeval import evaluate
+from deepeval.test_case import ConversationalTestCase, LLMTestCase, ToolCall, Turn
+from caims_evals.deepeval import CaimsMetric, ConversationalCaimsMetric
+
+scores = {}
+for row in map(json.loads, open("rows.jsonl")):
+    if "history" in row:
+        system, *turns = row["history"]
+        turns += [dict(role="user", content=row["question"])]
+        turns += [dict(role="assistant", content=row["response"])]
+        case = ConversationalTestCase(turns=[Turn(**turn) for turn in turns])
+        metric = ConversationalCaimsMetric(system_prompt=system["content"])
+    else:
+        call = ToolCall(name="price", input_parameters={"item": "lamp"}, output="35 euros")
+        case = LLMTestCase(
+            input=row["question"],
+            actual_output=row["response"],
+            expected_output=row.get("reference"),
+            retrieval_context=row.get("context"),
+            tools_called=[call] if "steps" in row else None,
+        )
+        metric = CaimsMetric()
+    scores[row["id"]] = evaluate([case], [metric]).test_results[0].metrics_data[0].score
+json.dump(scores, open("scores.json", "w"))
+"""
+
+
+def in_command_line(server):
+    lines = run("caims", "score", "rows.jsonl", "--json").stdout.splitlines()
+    return {verdict["id"]: verdict["score"] for verdict in map(json.loads, lines)}
+
+
+def in_inspect(server):
+    run("inspect", "eval", "caims_evals/replay", "-T", "dataset=rows.jsonl", "--display", "none")
+    log = read_eval_log(str(next(Path("logs").glob("*.eval"))))
+    return {sample.id: sample.scores["caims"].value["caims"] for sample in log.samples}
+
+
+def in_deepeval(server):
+    result = run("python", "-c", DEEPEVAL)
+    assert result.returncode == 0, said(result)
+    return {
+        name: 100 * score for name, score in json.loads(Path("scores.json").read_text()).items()
+    }
+
+
+def in_promptfoo(server):
+    tests = []
+    for row in ROWS:
+        chat = [*row.get("history", []), {"role": "user", "content": row["question"]}]
+        variables = {key: row[key] for key in ("id", "context", "reference") if key in row}
+        variables["chat"] = json.dumps(chat + row.get("steps", []))
+        tests.append({"vars": variables, "providerOutput": row["response"]})
+    default = {"assert": [assertion()], "options": {"disableVarExpansion": True}}
+    write_promptfoo(tests, prompts=["{{chat}}"], defaultTest=default)
+    return {row["vars"]["id"]: 100 * graded(row)["score"] for row in promptfoo()[1]}
+
+
+def in_lm_eval(server):
+    dataset = write_rows([row for row in ROWS if "steps" not in row], "questions.jsonl")
+    samples = lm_eval(*chat_model(server), dataset=dataset)[2]
+    return {sample["doc"]["id"]: sample["caims"] for sample in samples}
+
+
+def reply(request):
+    """Answer as the subject, or give marks that change with any byte of the judge's request."""
+    if not request.anthropic:
+        return next(row["response"] for row in ROWS if request.judged.endswith(row["question"]))
+    if "<response>\nNoted." in request.judged:  # DeepEval scores the earlier turn too
+        return marks(100)
+    return marks(zlib.crc32(request.raw) % 90, eq=zlib.adler32(request.raw) % 70)
+
+
+def test_every_host_sends_the_same_bytes_and_reports_the_same_score(server, monkeypatch):
+    monkeypatch.setenv("CAIMS_JUDGES", CLAUDE)
+    monkeypatch.setenv("CAIMS_CACHE", "false")
+    server.script = reply
+    write_rows(ROWS)
+
+    def observe(host):
+        server.reset()
+        scores = host(server)
+        judged = [
+            r for r in server.received if r.anthropic and "<response>\nNoted." not in r.judged
+        ]
+        return scores, sorted(request.raw for request in judged)
+
+    scores, requests = observe(in_command_line)
+    assert len(set(scores.values())) == len(requests) == 4
+    sent = "".join(request.judged for request in server.received)
+    assert "Use {{ total }}, {% raw %}, {0} and $name" in sent
+    assert sent.count("My budget is 40.") == sent.count("I spent 400.") == 1
+    for host in (in_inspect, in_deepeval, in_promptfoo):
+        assert observe(host) == (pytest.approx(scores), requests), host.__name__
+    del scores["tools"]  # lm-eval's models call no tools
+    assert observe(in_lm_eval) == (scores, [raw for raw in requests if b"35 euros" not in raw])
