@@ -3,6 +3,7 @@
 No real model runs, so these benchmarks measure plumbing and say nothing about judging.
 """
 
+import csv
 import ctypes
 import json
 import os
@@ -94,19 +95,43 @@ class Bench:
 
 
 @contextmanager
-def bench(*options: object) -> Iterator[Bench]:
+def bench(*options: object, log: str | None = None) -> Iterator[Bench]:
     """Start a stand-in with these options, in its own process so that its CPU is not counted."""
-    command = [sys.executable, ROOT / "benchmarks/peer_standin.py", "--lifetime", 3600, *options]
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        subprocess.Popen(
-            [str(part) for part in command], stdout=subprocess.PIPE, text=True
-        ) as server,
-    ):
-        try:
-            yield Bench(Path(folder), server.stdout.readline().strip())
-        finally:
-            server.terminate()
+    with tempfile.TemporaryDirectory() as folder:
+        command = [
+            sys.executable,
+            ROOT / "benchmarks/peer_standin.py",
+            "--lifetime",
+            3600,
+            *options,
+        ]
+        command += ["--log", Path(folder, log)] if log else []
+        with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as server:
+            try:
+                yield Bench(Path(folder), server.stdout.readline().strip())
+            finally:
+                server.terminate()
+
+
+def write_rows(path: Path, count: int, script: dict[int, str] | None = None) -> str:
+    """Write distinct pairs of about 230 characters, as JSON Lines or CSV."""
+    rows = (
+        {
+            "id": f"row-{i}",
+            "question": f"A train covers {i + 60} km in an hour. How far does it go in three?",
+            "response": f"It goes {3 * (i + 60)} km, because distance is speed times time, if it "
+            f"keeps the same speed and makes no stop on the way.{(script or {}).get(i, '')}",
+        }
+        for i in range(count)
+    )
+    with path.open("w", encoding="utf-8", newline="") as file:
+        if path.suffix == ".csv":
+            table = csv.DictWriter(file, ["id", "question", "response"])
+            table.writeheader()
+            table.writerows(rows)
+        else:
+            file.writelines(json.dumps(row) + "\n" for row in rows)
+    return path.name
 
 
 def report(measure: str, result: str, target: str, met: bool) -> bool:

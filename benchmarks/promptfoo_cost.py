@@ -30,7 +30,3 @@ def main() -> bool:
     empty, ours = (median(column) for column in zip(*rounds, strict=True))
     result = f"{ours:.1f} s against {empty:.1f} s: {ours / empty:.2f}x"
     return report("CPU of 40 promptfoo assertions", result, "2x an empty one", ours <= 2 * empty)
-
-
-if __name__ == "__main__":
-    raise SystemExit(not main())

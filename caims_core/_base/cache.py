@@ -4,14 +4,18 @@ A cache must never cost a score. When it cannot be read or written, it warns onc
 """
 
 import hashlib
+import json
 import logging
 import os
 import random
 import sqlite3
 import threading
 import time
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+
+from caims_core._base.errors import ConfigError
 
 logger = logging.getLogger("caims")
 
@@ -20,6 +24,7 @@ _MIGRATIONS = (  # append only: `user_version` counts those that a file has had
     """CREATE TABLE replies (
         key TEXT PRIMARY KEY, model TEXT NOT NULL, reply TEXT NOT NULL,
         checksum TEXT NOT NULL, created_at REAL NOT NULL)""",
+    "CREATE TABLE batch_calls (key TEXT PRIMARY KEY, batch TEXT NOT NULL, attempt TEXT NOT NULL)",
 )
 _BUSY_SECONDS = 10
 
@@ -29,7 +34,7 @@ _MAX_CONNECTIONS = 8
 
 
 class ReplyCache:
-    """Text by key. Nothing is opened or created until the first use."""
+    """Replies by key, and the open batches. Nothing is opened or created until the first use."""
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / FILE_NAME
@@ -53,20 +58,85 @@ class ReplyCache:
         statement = "INSERT OR REPLACE INTO replies VALUES (?, ?, ?, ?, ?)"
         self._run("written", statement, key, model, reply, _checksum(key, reply), time.time())
 
+    def require_writable(self) -> None:
+        """Raise unless the cache works. Without it, batches would be paid for and lost."""
+        if self._given_up:
+            raise ConfigError(f"The cache {self.path} cannot be used. Set CAIMS_CACHE_DIR.")
+        self.forget_batch_call("")
+
+    def record_batch(self, batch: str, attempts: Mapping[str, str]) -> None:
+        """Note, all at once, which batch these calls went into and how each was sent."""
+        rows = "SELECT key, ?, value FROM json_each(?)"
+        self._insist(f"REPLACE INTO batch_calls {rows}", batch, json.dumps(attempts))
+
+    def batch_of(self, key: str) -> tuple[str, str] | None:
+        rows = self._insist("SELECT batch, attempt FROM batch_calls WHERE key = ?", key)
+        return rows[0] if rows else None
+
+    def forget_batch_call(self, key: str) -> None:
+        self._insist("DELETE FROM batch_calls WHERE key = ?", key)
+
+    def remove(self, *, before: float | None = None, model: str | None = None) -> int:
+        """Delete replies, all of them by default, and return how many. Open batches are kept."""
+        if not self.path.exists():
+            return 0
+        where = "(?1 IS NULL OR created_at < ?1) AND (?2 IS NULL OR model = ?2)"
+        with _lock:
+            self._insist(f"DELETE FROM replies WHERE {where}", before, model)
+            removed: int = self._insist("SELECT changes()")[0][0]
+            self._insist("VACUUM")
+            self._insist("PRAGMA wal_checkpoint(TRUNCATE)")
+        return removed
+
+    def is_sound(self) -> bool:
+        """False for a damaged file, or one from a later version. One that is busy is sound."""
+        try:
+            return not self.path.exists() or self._execute("PRAGMA quick_check") == [("ok",)]
+        except (sqlite3.Error, OSError) as error:
+            return "locked" in str(error)
+
+    def delete_files(self) -> None:
+        """For a cache that is too damaged to open."""
+        with _lock:
+            _close_all()
+            try:
+                for suffix in ("", "-wal", "-shm"):
+                    Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+            except OSError as error:
+                raise ConfigError(f"Cannot delete {self.path}: {error.strerror}.") from None
+
+    def _insist(self, statement: str, *values: object) -> list[Any]:
+        try:
+            return self._execute(statement, *values)
+        except (sqlite3.Error, OSError) as error:
+            raise ConfigError(
+                f"The cache {self.path} cannot be used ({error}). Run `caims cache clear` or set "
+                "CAIMS_CACHE_DIR."
+            ) from error
+
     def describe(self) -> dict[str, Any]:
-        """Return the path, the number of replies by model, the size, and any problem."""
+        """Return the path, the replies by model, the open batches, the size, and any problem."""
         models: dict[str, int] = {}
+        batches: list[str] = []
         size, problem = 0, None
         try:
             if self.path.exists():
                 models = dict(self._execute("SELECT model, count(*) FROM replies GROUP BY model"))
+                batches = [
+                    row[0] for row in self._execute("SELECT DISTINCT batch FROM batch_calls")
+                ]
                 size = sum(part.stat().st_size for part in self.path.parent.glob(f"{FILE_NAME}*"))
             nearest = next(path for path in (self.path, *self.path.parents) if path.exists())
             if not os.access(nearest, os.W_OK) or (nearest != self.path and nearest.is_file()):
                 problem = f"cannot be written, because of {nearest}"
         except (sqlite3.Error, OSError) as error:
             problem = f"cannot be read: {error}"
-        found = {"replies": sum(models.values()), "models": models, "bytes": size}
+        found = {
+            "replies": sum(models.values()),
+            "models": models,
+            "batches": batches,
+            "bytes": size,
+        }
         return {"path": str(self.path), **found, "problem": problem}
 
     def _execute(self, statement: str, *values: object) -> list[Any]:
@@ -82,7 +152,7 @@ class ReplyCache:
             if not self._given_up:
                 logger.warning(
                     "The cache %s cannot be %s (%s). Scoring goes on, but these calls will be paid "
-                    "for again next time. Delete the file or set CAIMS_CACHE_DIR.",
+                    "for again next time. Run `caims cache clear` or set CAIMS_CACHE_DIR.",
                     *(self.path, action, error),
                 )
             self._given_up.add(action)

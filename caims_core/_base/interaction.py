@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Self
 
@@ -118,7 +119,8 @@ class IdMaker:
         self._seen: dict[int, int] = {}
 
     def next_id(self, history: Iterable[Message], question: str) -> str:
-        asked = [[message.role, message.content] for message in history] + [["user", question]]
+        said = [*((message.role, message.content) for message in history), ("user", question)]
+        asked = [(role, unicodedata.normalize("NFC", text)) for role, text in said]
         digest = hashlib.sha256(json.dumps(asked).encode()).hexdigest()[:12]
         number = int(digest, 16)  # smaller than the text, over a million rows
         count = self._seen[number] = self._seen.get(number, 0) + 1

@@ -12,12 +12,17 @@ _MARKS = (  # UTF-32's begins with UTF-16's, so it comes first
 )
 
 
+def marked_encoding(start: bytes) -> str | None:
+    """Return the encoding that a UTF-16 or UTF-32 byte-order mark declares."""
+    return next((name for marks, name in _MARKS if start.startswith(marks)), None)
+
+
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
     """Yield each line that is not blank, with its number from 1."""
     try:
         with path.open("rb") as file:
             start = file.read(4)
-        encoding = next((name for marks, name in _MARKS if start.startswith(marks)), "utf-8")
+        encoding = marked_encoding(start) or "utf-8"
         with path.open(encoding=encoding, errors="surrogateescape") as file:
             for number, line in enumerate(file, 1):
                 try:

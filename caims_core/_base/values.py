@@ -52,7 +52,7 @@ def jsonable(value: Any) -> Any:
     if isinstance(value, str):
         return well_formed(value)
     if isinstance(value, float):
-        return value if math.isfinite(value) else None
+        return float(value) if math.isfinite(value) else None
     if value is None or isinstance(value, int):
         return value
     if isinstance(value, Mapping):

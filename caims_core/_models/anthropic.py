@@ -7,7 +7,7 @@ from caims_core._base.errors import ConfigError, require_package
 from caims_core._base.settings import Settings
 from caims_core._models.backend import UnfinishedReply
 from caims_core._models.chat_text import plain_turns, system_text
-from caims_core._models.hosted import HostedModel, require_variable, url_variable, variable
+from caims_core._models.hosted import HostedModel, Json, require_variable, url_variable, variable
 from caims_core._models.prices import priced_usage
 from caims_core._models.protocol import Reply, Request, Stop, Usage
 from caims_core._models.rejections import SCHEMA_WORDS, Advice
@@ -41,11 +41,11 @@ class AnthropicModel(HostedModel):
         key, token = variable("ANTHROPIC_API_KEY"), variable("ANTHROPIC_AUTH_TOKEN")
         return sdk.Anthropic(api_key=key, auth_token=token, **options)
 
-    def _optional(self, request: Request) -> dict[str, str]:
+    def optional(self, request: Request) -> dict[str, str]:
         schema = {"json_schema": SCHEMA_WORDS} if request.json_schema else {}
         return {"cache_control": "cache_control|prompt caching"} | schema
 
-    def _send(self, client: Any, request: Request, without: frozenset[str]) -> Reply:
+    def body(self, request: Request, without: frozenset[str]) -> tuple[Json, Json]:
         max_tokens = request.max_tokens or _DEFAULT_MAX_TOKENS
         body: dict[str, Any] = {"max_tokens": max_tokens, "messages": plain_turns(request)}
         if system := system_text(request):
@@ -56,7 +56,10 @@ class AnthropicModel(HostedModel):
             body["output_config"] = {
                 "format": {"type": "json_schema", "schema": request.json_schema}
             }
-        message = client.messages.create(model=self._model, **body)
+        parameters = {"max_tokens": max_tokens, "json_schema": "output_config" in body}
+        return {"model": self._model, **body}, parameters
+
+    def reply(self, message: Any, parameters: Json) -> Reply:
         text = "".join(block.text for block in message.content or () if block.type == "text")
         if message.stop_reason == "refusal" and message.stop_details:
             text = text or f"category: {message.stop_details.category}"
@@ -65,7 +68,7 @@ class AnthropicModel(HostedModel):
             stop=_STOPS.get(message.stop_reason, "end"),
             served_model=message.model,
             usage=self._usage(message),
-            parameters={"max_tokens": max_tokens, "json_schema": "output_config" in body},
+            parameters=parameters,
         )
         if message.stop_reason not in _STOPS:
             raise UnfinishedReply.of(reply, message.stop_reason)

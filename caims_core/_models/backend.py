@@ -30,6 +30,9 @@ class Backend(ABC):
         """Raise `ConfigError` if a call is sure to fail, as far as can be learned for free."""
         self.check()
 
+    async def prepare(self) -> None:  # noqa: B027
+        """Do the slow set-up, which must count neither as a call's time nor against a rate."""
+
     @abstractmethod
     async def complete(self, request: Request, /) -> Reply: ...
 

@@ -4,6 +4,7 @@ import json
 import os
 from abc import abstractmethod
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from operator import attrgetter
 from typing import Any, TypeVar
@@ -21,6 +22,7 @@ from caims_core._models.protocol import Reply, Request
 from caims_core._models.rejections import Advice, Negotiator, from_status, redact
 
 T = TypeVar("T")
+Json = dict[str, Any]
 _PROBE_SECONDS = 5
 
 
@@ -35,7 +37,7 @@ class HostedModel(Backend):
     def __init__(self, name: str, base_url: str | None, advice: Advice, settings: Settings) -> None:
         self.name, self._base_url = name, base_url
         self.fingerprint = json.dumps([name, public_url(base_url)])
-        self._advice, self._settings = advice, settings
+        self.advice, self._settings = advice, settings
         self._client = PerProcess(self._connect)
         self._negotiator = Negotiator()
 
@@ -43,22 +45,33 @@ class HostedModel(Backend):
     def _make_client(self, sdk: Any, **options: Any) -> Any: ...
 
     @abstractmethod
-    def _optional(self, request: Request) -> dict[str, str]:
+    def optional(self, request: Request) -> dict[str, str]:
         """Return the parameters that can be left out, each with the words that blame it."""
 
     @abstractmethod
-    def _send(self, client: Any, request: Request, without: frozenset[str]) -> Reply: ...
+    def body(self, request: Request, without: frozenset[str]) -> tuple[Json, Json]:
+        """Return the API's form of a request, and its parameters for the record."""
+
+    @abstractmethod
+    def reply(self, response: Any, /, parameters: Json) -> Reply: ...
+
+    async def prepare(self) -> None:
+        if not self._client.ready:
+            await in_thread(self._client.get)
 
     async def complete(self, request: Request, /) -> Reply:
-        if not self._client.ready:
-            await in_thread(self._client.get)  # seconds of imports, so outside the time limit
+        await self.prepare()
+
+        def send(without: frozenset[str], client: Any) -> Reply:
+            body, parameters = self.body(request, without)
+            return self.reply(attrgetter(self.resource)(client).create(**body), parameters)
 
         async def attempt(without: frozenset[str]) -> Reply:
             with anyio.move_on_after(self._settings.timeout):
-                return await self._call(lambda client: self._send(client, request, without))
+                return await self._call(partial(send, without))
             raise timed_out(self._settings)
 
-        return await self._negotiator.send(attempt, self._optional(request))
+        return await self._negotiator.send(attempt, self.optional(request))
 
     async def probe(self) -> None:
         self.check()
@@ -96,21 +109,22 @@ class HostedModel(Backend):
         priced_usage(self.name, None, self._settings.prices, 0, 0)
         return client
 
-    async def _call(self, work: Callable[[Any], T]) -> T:
-        def run() -> T:
-            try:
-                return work(self._client.get())
-            except CaimsError:
-                raise
-            except Exception as error:
-                raise self._translate(error) from None
+    def call_now(self, work: Callable[[Any], T]) -> T:
+        """Use the SDK's client in this thread, with its errors turned into ours."""
+        try:
+            return work(self._client.get())
+        except CaimsError:
+            raise
+        except Exception as error:
+            raise self._translate(error) from None
 
-        return await in_thread(run)
+    async def _call(self, work: Callable[[Any], T]) -> T:
+        return await in_thread(partial(self.call_now, work))
 
     def _translate(self, error: Exception) -> CaimsError:
         sdk = import_module(self.sdk)
         if isinstance(error, sdk.APIStatusError):
-            return from_status(self.name, error, self._advice)
+            return from_status(self.name, error, self.advice)
         if isinstance(error, sdk.APITimeoutError):
             return timed_out(self._settings)
         if isinstance(error, sdk.APIConnectionError):
@@ -119,7 +133,7 @@ class HostedModel(Backend):
         if isinstance(error, RuntimeError) or type(error).__module__.startswith(
             ("botocore", "google.auth")
         ):
-            return ConfigError(f"{self.name} has no credentials ({said}). {self._advice.key}")
+            return ConfigError(f"{self.name} has no credentials ({said}). {self.advice.key}")
         return ModelError(
             f"The server's reply is not of this API's shape ({said}). Check the base URL.",
             kind="bad_response",

@@ -39,10 +39,16 @@ def resolve_model(model: str | ChatModel, settings: Settings) -> Backend:
         return model if isinstance(model, Backend) else UsersModel(model, settings)
     if model.strip() == "mock":
         return MockModel()
-    provider, rest = split_name(f"hf/{LOCAL_MODEL}" if model.strip() == "local" else model)
+    provider, rest = split_name(full_name(model))
     if provider not in _PROVIDERS or not rest:
         raise ConfigError(f"Unknown model name {model!r}. {_guess(model)}Names are:\n{CHOICES}")
     return _PROVIDERS[provider](f"{provider}/{rest}", rest, settings)
+
+
+def full_name(name: str) -> str:
+    """Return a name as results and the cache spell it."""
+    local = name.strip() == "local"
+    return f"hf/{LOCAL_MODEL}" if local else "/".join(filter(None, split_name(name)))
 
 
 def is_our_name(name: str) -> bool:

@@ -7,7 +7,7 @@ from caims_core._base.errors import ConfigError, ModelError
 from caims_core._base.settings import Settings
 from caims_core._models.backend import UnfinishedReply
 from caims_core._models.chat_text import with_system
-from caims_core._models.hosted import HostedModel, require_variable, url_variable, variable
+from caims_core._models.hosted import HostedModel, Json, require_variable, url_variable, variable
 from caims_core._models.prices import priced_usage
 from caims_core._models.protocol import Reply, Request, Stop, Usage
 from caims_core._models.rejections import SCHEMA_WORDS, Advice
@@ -37,13 +37,13 @@ class OpenAIModel(HostedModel):
         options["base_url"] = self._base_url or "https://api.openai.com/v1"
         return sdk.OpenAI(api_key=variable("OPENAI_API_KEY"), **options)
 
-    def _optional(self, request: Request) -> dict[str, str]:
+    def optional(self, request: Request) -> dict[str, str]:
         optional = {"temperature": "temperature"} if request.temperature is not None else {}
         if request.max_tokens:
             optional |= dict.fromkeys(self._limit_names, r"max_(completion_)?tokens")
         return optional | ({"json_schema": SCHEMA_WORDS} if request.json_schema else {})
 
-    def _send(self, client: Any, request: Request, without: frozenset[str]) -> Reply:
+    def body(self, request: Request, without: frozenset[str]) -> tuple[Json, Json]:
         parameters: dict[str, Any] = {}
         limit_name = next((name for name in self._limit_names if name not in without), None)
         if request.max_tokens and limit_name:
@@ -54,7 +54,11 @@ class OpenAIModel(HostedModel):
         if request.json_schema and "json_schema" not in without:
             schema = {"name": "reply", "schema": request.json_schema, "strict": True}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
-        completion = client.chat.completions.create(model=self._model, **body)
+        return {"model": self._model, **body}, parameters | {
+            "json_schema": "response_format" in body
+        }
+
+    def reply(self, completion: Any, parameters: Json) -> Reply:
         if not completion.choices:  # gateways report a failure upstream with status 200
             raise ModelError("The reply holds no choice.", kind="server_error", retryable=True)
         choice = completion.choices[0]
@@ -64,7 +68,7 @@ class OpenAIModel(HostedModel):
             stop="refusal" if refusal else _STOPS.get(choice.finish_reason, "end"),
             served_model=completion.model,
             usage=self._usage(completion),
-            parameters=parameters | {"json_schema": "response_format" in body},
+            parameters=parameters,
         )
         if choice.finish_reason in _UNFINISHED:
             raise UnfinishedReply.of(reply, choice.finish_reason)

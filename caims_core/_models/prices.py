@@ -1,6 +1,7 @@
 """What a reply cost: from the user's prices, else from the offline list of genai-prices."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 from caims_core._base.settings import Price
 from caims_core._models.protocol import Usage
@@ -48,6 +49,7 @@ def _at_price(price: Price, taken: int, made: int, read: int, written: int) -> f
     return dollars / 1e6
 
 
+@lru_cache(maxsize=4096)  # a look-up costs as much as the rest of a cached row
 def _at_list_price(
     provider: str, model: str, taken: int, made: int, read: int, written: int
 ) -> float | None:

@@ -5,7 +5,7 @@ import math
 import os
 import re
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any
@@ -109,6 +109,16 @@ def redact(text: str) -> str:
     return re.sub(r"://[^/\s@]+@", "://", text)
 
 
+def blamed_parameter(
+    error: ModelError, optional: Mapping[str, str], without: Collection[str]
+) -> str | None:
+    """Return the parameter, not yet left out, that a rejection names."""
+    if not isinstance(error, Rejection) or error.status not in (400, 422, 500, 501):
+        return None
+    named = (key for key, words in optional.items() if re.search(words, error.detail, re.I))
+    return next((parameter for parameter in named if parameter not in without), None)
+
+
 class Negotiator:
     """Sends a request again without a parameter that the server names in its rejection."""
 
@@ -129,13 +139,7 @@ class Negotiator:
             try:
                 reply = await attempt(without)
             except Rejection as rejection:
-                named = (
-                    parameter
-                    for parameter, pattern in optional.items()
-                    if parameter not in without and re.search(pattern, rejection.detail, re.I)
-                )
-                parameter = next(named, None)
-                if parameter is None or rejection.status not in (400, 422, 500, 501):
+                if (parameter := blamed_parameter(rejection, optional, without)) is None:
                     raise
                 without |= {parameter}
             else:

@@ -10,6 +10,7 @@ from caims_core._base.errors import ConfigError
 from caims_core._models.rejections import redact
 
 _SMALL_MODEL_PARAMETERS = 1e9
+_BLOCK_VALUES = 2**20
 
 
 def load_model(source: str) -> tuple[Any, Any, dict[str, str]]:
@@ -61,8 +62,16 @@ def compute_in_float32(model: Any, *, keep_weights: bool) -> None:
 
 
 def _widening_forward(linear: Any) -> Any:
+    """Widen a block at a time: fresh memory for a whole matrix costs nine times the copy."""
+    rows = max(1, _BLOCK_VALUES // linear.in_features)
+    multiply = torch.nn.functional.linear
+
     def forward(values: Any) -> Any:
-        bias = None if linear.bias is None else linear.bias.float()
-        return torch.nn.functional.linear(values, linear.weight.float(), bias)
+        if values.shape[:-1].numel() == 1:  # generating: one row is quick in bfloat16 anywhere
+            result = multiply(values.to(linear.weight.dtype), linear.weight).float()
+        else:
+            blocks = linear.weight.split(rows)
+            result = torch.cat([multiply(values, block.float()) for block in blocks], -1)
+        return result if linear.bias is None else result + linear.bias.float()
 
     return forward

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 from math import lcm
+from operator import mul
 from typing import Literal
 
 from pydantic import Field
@@ -84,7 +85,7 @@ def band_of(score: float) -> Band:
 def _weighted(values: Mapping[str, int], weights: Mapping[str, float]) -> int:
     """Return the weighted mean, rounded half up. Weights that sum to 0.99 are scaled to 1."""
     shares = _whole_shares(tuple(weights.values()))
-    total = sum(values[key] * share for key, share in zip(weights, shares, strict=True))
+    total = sum(map(mul, map(values.__getitem__, weights), shares))
     return _half_up(total, sum(shares))
 
 

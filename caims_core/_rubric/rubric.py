@@ -135,6 +135,24 @@ def scoring_of(rubric: Rubric) -> Scoring:
     return Scoring(kpis=kpis, gate=rubric.gate)
 
 
+def adjusted(scoring: Scoring, weights: Mapping[str, float] | None, gate: float | None) -> Scoring:
+    """Change the weights and gate of saved rules, by the same checks as a rubric's."""
+    words = dict.fromkeys(["label", "question", "low", "middle", "high"], "-")
+    kpis = {
+        key: kpi.model_dump(include={"label", "weight", "gates"})
+        | {"subscores": {name: words | {"weight": share} for name, share in kpi.subscores.items()}}
+        for key, kpi in scoring.kpis.items()
+    }
+    outline = {"name": "-", "protocol": "-", "gate": scoring.gate, "kpis": kpis}
+    rubric = Rubric._checked(outline, "The saved rules").with_weights(weights or {})
+    rubric = rubric if gate is None else rubric.with_gate(gate)
+    weighted = {
+        key: kpi.model_copy(update={"weight": rubric.kpis[key].weight})
+        for key, kpi in scoring.kpis.items()
+    }
+    return scoring.model_copy(update={"kpis": weighted, "gate": rubric.gate})
+
+
 def system_prompt(rubric: Rubric) -> str:
     """Return the judge's instructions. They hold no weight, so re-weighting keeps the cache."""
     groups = []

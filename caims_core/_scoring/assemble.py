@@ -9,7 +9,7 @@ from caims_core._base.interaction import Interaction
 from caims_core._base.settings import Settings
 from caims_core._base.thinking import THINKING_CAVEAT
 from caims_core._base.version import __version__
-from caims_core._models.caller import Call, Outcome
+from caims_core._models.call import Call, Outcome
 from caims_core._models.protocol import total_usage
 from caims_core._rubric.rubric import Rubric, scoring_of
 from caims_core._scoring.figures import drift_alerts, figures_of, zero_figures

@@ -87,6 +87,8 @@ class _Mean:
         self._shares = [lcm(*counts) // count for count in counts]
 
     def __call__(self, values: Sequence[int | Fraction]) -> float:
+        if len(values) == 1:
+            return float(values[0])
         total = sum(value * share for value, share in zip(values, self._shares, strict=True))
         return float(total / sum(self._shares))
 

@@ -7,6 +7,7 @@ Nothing is ever completed: an object that was cut off is not found.
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,8 +32,15 @@ class _Pairs(list[tuple[str, Any]]):
         return "an object"
 
 
+_decoder = json.JSONDecoder(strict=False, object_pairs_hook=_Pairs)
+
+
 def find_objects(text: str) -> Iterator[Found]:
     """Yield the outermost objects."""
+    if text.startswith("{"):
+        with suppress(ValueError, RecursionError):  # nearly every reply is one sound object
+            yield Found(text.rstrip(), _decoder.decode(text))
+            return
     position, false_starts = 0, 0
     while false_starts < _MAX_FALSE_STARTS and (start := _START.search(text, position)):
         source = text[start.start() : _end_of_object(text, start.start())]
@@ -55,5 +63,5 @@ def _end_of_object(text: str, start: int) -> int:
 def _parse(source: str) -> _Pairs:
     for slips in (_COMMENTS, _LAST_COMMAS):
         source = slips.sub(lambda match: match[1] or " ", source)
-    pairs: _Pairs = json.loads(source, strict=False, object_pairs_hook=_Pairs)
+    pairs: _Pairs = _decoder.decode(source)
     return pairs

@@ -8,7 +8,7 @@ from functools import partial
 from caims_core._base.errors import ModelError
 from caims_core._base.messages import Message
 from caims_core._models.backend import Backend
-from caims_core._models.caller import Call
+from caims_core._models.call import Call
 from caims_core._models.huggingface import HuggingFaceModel, YesNoModel
 from caims_core._models.protocol import Reply, Request
 from caims_core._rubric.rubric import Rubric, subscores_of, system_prompt
@@ -66,7 +66,9 @@ class PromptedJudge(Judge):
         )
         read = partial(read_marks, keys=self._keys, judged_text=transcript)
         again = partial(_second_request, request)
-        return [Call(self.model, request, sample, read, again) for sample in range(samples)]
+        return [
+            Call(self.model, request, sample, read, again, _wordless) for sample in range(samples)
+        ]
 
     def server_cut(self, call: Call[Marks], reply: Reply) -> str | None:
         counted = reply.usage and reply.usage.input_tokens
@@ -81,6 +83,10 @@ class PromptedJudge(Judge):
             "sent, so its server seems to have cut the prompt. Give it a larger context window "
             "(Ollama: OLLAMA_CONTEXT_LENGTH), and run again without the cache."
         )
+
+
+def _wordless(marks: Marks) -> str:
+    return json.dumps({"explanation": "It was not kept, because of --no-text.", **marks.subscores})
 
 
 def _second_request(first: Request, reply: Reply, error: ModelError) -> Request | None:

@@ -11,3 +11,4 @@ LOCAL_CAVEAT = (
     "comparable with other judges."
 )
 NO_QUESTION_CAVEAT = "There was no question, so the judge had to guess what was asked."
+NO_TEXT_CAVEAT = "The judged text and the judge's explanation were not kept."

@@ -15,14 +15,15 @@ _WINDOW = 64
 
 
 def in_order(
-    jobs: Iterable[Callable[[], Awaitable[T]]],
+    jobs: Iterable[T | Callable[[], Awaitable[T]]],
     *,
     running: int,
     rescue: Callable[[T], None] | None = None,
 ) -> Generator[T, None, None]:
     """Yield the jobs' results. The first error, or the caller's leaving, cancels the rest.
 
-    ``rescue`` is then given the results that were finished but stood behind one that was not.
+    On such an end, ``rescue`` is given the results that were finished but stood behind one that
+    was not. A job that is not callable is its own result.
     """
     run = _Run[T](running)
     source = iter(jobs)
@@ -63,12 +64,16 @@ class _Run(Generic[T]):
     def has_room(self) -> bool:
         return self._active < self._running and len(self.queue) < self._running * _WINDOW
 
-    def take(self, source: Iterator[Callable[[], Awaitable[T]]]) -> None:
+    def take(self, source: Iterator[T | Callable[[], Awaitable[T]]]) -> None:
         try:
             job = next(source)
         except Exception as error:  # jobs already started are paid for, so they finish first
             self.source_error = None if isinstance(error, StopIteration) else error
             self.exhausted = True
+            return
+        if not callable(job):
+            self.queue.append(Future())
+            self.queue[-1].set_result(job)
             return
         with self._changed:
             self._active += 1

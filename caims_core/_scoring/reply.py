@@ -83,7 +83,7 @@ def _own_verdict(text: str, keys: Sequence[str], judged_text: str) -> Found:
             "The only scores in the reply are ones that the judged text itself holds.",
             kind="planted",
         )
-    if any(_marks_in(found, keys) != _marks_in(own[0], keys) for found in own):
+    if any(_marks_in(found, keys) != _marks_in(own[0], keys) for found in own[1:]):
         raise ModelError("The reply holds more than one set of scores.", kind="ambiguous")
     return own[-1]
 

@@ -2,14 +2,19 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Generator, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
+from itertools import takewhile
+from typing import Any
 
 from caims_core._base.bridge import gather, run_sync
 from caims_core._base.errors import ConfigError, InputError
 from caims_core._base.interaction import IdMaker, Interaction
 from caims_core._base.settings import Settings
-from caims_core._models.caller import Call, Caller, Halt
+from caims_core._models.call import Call
+from caims_core._models.caller import Caller
+from caims_core._models.control import Control
 from caims_core._models.names import configured_judges, no_judge, resolve_model
 from caims_core._models.protocol import ChatModel
 from caims_core._rubric.rubric import Rubric
@@ -22,6 +27,13 @@ from caims_core._scoring.verdict import Verdict
 
 Judges = str | ChatModel | Sequence[str | ChatModel]
 RubricSource = Rubric | str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class _Job:
+    interaction: Interaction
+    transcript: Transcript
+    calls: list[tuple[Judge, Call[Marks]]]
 
 
 class Scorer:
@@ -56,6 +68,7 @@ class Scorer:
             raise ConfigError(f"samples cannot be {samples!r}: it should be 1 or more.")
         self._rubric = choose_rubric(rubric, settings)
         self._judges = _make_judges(judges, self._rubric, settings)
+        self._models = [judge.model for judge in self._judges]
         self._caller = Caller(settings)
         self._assembler = Assembler(self._judges, self._rubric, settings)
 
@@ -65,7 +78,7 @@ class Scorer:
 
     async def score_async(self, interaction: Interaction, /) -> Verdict:
         """Score one interaction, under asyncio or trio."""
-        return await self._score(interaction, Halt())
+        return await self._score(interaction, Control())
 
     def score_many(self, interactions: Iterable[Interaction], /) -> Iterator[Verdict]:
         """Score many at once and yield the verdicts in input order.
@@ -77,38 +90,55 @@ class Scorer:
     def _stream(
         self,
         interactions: Iterable[Interaction],
+        control: Control | None = None,
         *,
-        on_done: Callable[[Verdict], None] | None = None,
+        on_done: Callable[[Verdict], None] = lambda verdict: None,
         rescue: Callable[[Verdict], None] | None = None,
     ) -> Generator[Verdict, None, None]:
-        """As `score_many`. ``on_done`` gets each verdict when it is made, in another thread."""
-        ids, halt = IdMaker(), Halt()
+        """As `score_many`. ``on_done`` gets each verdict when it is made, in either thread."""
+        ids, run = IdMaker(), control or Control()
 
-        async def score(interaction: Interaction) -> Verdict:
-            verdict = await self._score(interaction, halt)
-            if on_done is not None:
-                on_done(verdict)
+        def done(verdict: Verdict) -> Verdict:
+            on_done(verdict)
             return verdict
 
-        jobs = (partial(score, _identified(interaction, ids)) for interaction in interactions)
-        return in_order(jobs, running=2 * self._settings.concurrency, rescue=rescue)
+        async def ask(job: _Job) -> Verdict:
+            return done(await self._ask(job, run))
 
-    async def _score(self, interaction: Interaction, halt: Halt) -> Verdict:
-        interaction = _identified(interaction, IdMaker())
-        transcript, calls = self._plan(interaction)
-        outcomes = await gather([partial(self._caller.ask, call, halt) for _, call in calls])
-        answers = [Answer(*asked, outcome) for asked, outcome in zip(calls, outcomes, strict=True)]
-        return self._assembler.verdict(interaction, transcript, answers)
+        def start(interaction: Interaction) -> Verdict | Callable[[], Awaitable[Verdict]]:
+            """A row that needs no call is finished here, sparing it the trip to the loop."""
+            job = self._plan(_identified(interaction, ids))
+            recalled = map(run.settled or self._caller.recall, (call for _, call in job.calls))
+            outcomes = list(takewhile(bool, recalled))
+            if len(outcomes) < len(job.calls):
+                return partial(ask, job)
+            return done(self._assemble(job, outcomes))
 
-    def _plan(self, interaction: Interaction) -> tuple[Transcript, list[tuple[Judge, Call[Marks]]]]:
-        """List an interaction's calls. This needs no key and no SDK."""
+        running = 2 * self._settings.concurrency
+        return in_order(map(start, interactions), running=running, rescue=rescue)
+
+    async def _score(self, interaction: Interaction, control: Control) -> Verdict:
+        return await self._ask(self._plan(_identified(interaction, IdMaker())), control)
+
+    def _calls(self, interactions: Iterable[Interaction]) -> Iterator[Call[Marks]]:
+        """List the calls that scoring would make. This needs no key and no SDK."""
+        return (call for one in interactions for _, call in self._plan(one).calls)
+
+    def _plan(self, interaction: Interaction) -> _Job:
         transcript = write_transcript(interaction, self._settings)
         judges = [] if transcript.is_empty else self._judges
-        return transcript, [
-            (judge, call)
-            for judge in judges
-            for call in judge.calls(transcript.text, self._samples)
+        calls = [(j, call) for j in judges for call in j.calls(transcript.text, self._samples)]
+        return _Job(interaction, transcript, calls)
+
+    async def _ask(self, job: _Job, control: Control) -> Verdict:
+        asks = [partial(self._caller.ask, call, control) for _, call in job.calls]
+        return self._assemble(job, await gather(asks))
+
+    def _assemble(self, job: _Job, outcomes: Sequence[Any]) -> Verdict:
+        answers = [
+            Answer(*asked, outcome) for asked, outcome in zip(job.calls, outcomes, strict=True)
         ]
+        return self._assembler.verdict(job.interaction, job.transcript, answers)
 
     def _check(self) -> None:
         """Raise now what the first call would raise for a missing key or package."""

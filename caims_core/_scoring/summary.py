@@ -48,23 +48,12 @@ class _Moments:
         return Estimate(mean, max(mean - margin, 0), min(mean + margin, 100))
 
 
-class Summary:
+class Means:
     """Means leave out unscored rows, so they are always shown with ``scored`` of ``rows``."""
 
     def __init__(self) -> None:
-        self.rows = self.scored = self.partial = self.judge_missing = self.truncated = 0
-        self.readings = self.cached = 0
-        self.first: Verdict | None = None
-        self.usage = total_usage([])
-        self.failures: Counter[str] = Counter()
-        """Rows that lost a reading, by cause."""
-        self.failure_examples: dict[str, str] = {}
-        self.alerts: Counter[str] = Counter()
-        self.bands: Counter[str] = Counter()
-        self.caveats: Counter[str] = Counter()
-        self.weakest: list[Verdict] = []
+        self.rows = self.scored = 0
         self._moments: dict[str, _Moments] = defaultdict(_Moments)
-        self._subscores: Counter[str] = Counter()
         self._conversations: dict[str, tuple[int, ...]] = {}
 
     @property
@@ -72,39 +61,11 @@ class Summary:
         return self.rows - self.scored
 
     def add(self, verdict: Verdict) -> None:
-        self.first = self.first or verdict
         self.rows += 1
-        self.partial += verdict.status == "partial"
-        self.truncated += verdict.provenance.truncated
-        self.readings += len(verdict.readings)
-        self.cached += sum(reading.cached for reading in verdict.readings)
-        self.usage = total_usage([self.usage, verdict.usage])
-        self.failures.update({failure.kind for failure in verdict.failures})
-        for failure in verdict.failures:
-            self.failure_examples.setdefault(failure.kind, f"{verdict.id}: {failure.message}")
-        self.alerts.update({alert.kind for alert in verdict.alerts})
-        self.caveats.update(verdict.caveats)
-        if verdict.score is not None:
-            self._add_scored(verdict, verdict.score)
-
-    def estimate(self, key: str = "score") -> Estimate | None:
-        """Return the mean of the score or a KPI. The turns of one conversation are one cluster."""
-        return self._moments[key].estimate() if key in self._moments else None
-
-    def mean(self, key: str) -> float | None:
-        """Return the mean of the score, a KPI or a sub-score."""
-        if key in self._subscores:
-            return round(self._subscores[key] / self.scored / _UNIT, 8)
-        estimate = self.estimate(key)
-        return None if estimate is None else estimate.mean
-
-    def _add_scored(self, verdict: Verdict, score: float) -> None:
+        if verdict.score is None:
+            return
         self.scored += 1
-        self.judge_missing += bool(missing_judges(verdict))
-        self.bands[str(verdict.band)] += 1
-        self.weakest = sorted([*self.weakest, verdict], key=lambda v: v.score or 0)[:_WEAKEST_KEPT]
-        self._subscores.update({k: round(v * _UNIT) for k, v in verdict.subscores.items()})
-        figures = {"score": score, **verdict.kpis}
+        figures = {"score": verdict.score, **verdict.kpis}
         conversation = verdict.interaction and verdict.interaction.conversation_id
         count, *totals = self._conversations.get(conversation or "", (0,) * (len(figures) + 1))
         for index, (key, value) in enumerate(figures.items()):
@@ -114,3 +75,59 @@ class Summary:
             self._moments[key].change(totals[index], count + 1, +1)
         if conversation:
             self._conversations[conversation] = (count + 1, *totals)
+
+    def estimate(self, key: str = "score") -> Estimate | None:
+        """Return the mean of the score or a KPI. The turns of one conversation are one cluster."""
+        return self._moments[key].estimate() if key in self._moments else None
+
+
+class Summary(Means):
+    def __init__(self) -> None:
+        super().__init__()
+        self.partial = self.judge_missing = self.truncated = self.readings = self.cached = 0
+        self.first: Verdict | None = None
+        self.usage = total_usage([])
+        self.failures: Counter[str] = Counter()
+        """Rows that lost a reading, by cause."""
+        self.failure_examples: dict[str, str] = {}
+        self.alerts: Counter[str] = Counter()
+        self.bands: Counter[str] = Counter()
+        self.caveats: Counter[str] = Counter()
+        self.weakest: list[Verdict] = []
+        self._subscores: Counter[str] = Counter()
+
+    def add(self, verdict: Verdict) -> None:
+        super().add(verdict)
+        self.first = self.first or verdict
+        self.partial += verdict.status == "partial"
+        self.truncated += verdict.provenance.truncated
+        self.readings += len(verdict.readings)
+        self.cached += sum(reading.cached for reading in verdict.readings)
+        if verdict.usage.calls or verdict.usage.cost_usd != 0:
+            self.usage = total_usage([self.usage, verdict.usage])
+        for kind in {failure.kind for failure in verdict.failures}:
+            self.failures[kind] += 1
+        for failure in verdict.failures:
+            self.failure_examples.setdefault(failure.kind, f"{verdict.id}: {failure.message}")
+        for kind in {alert.kind for alert in verdict.alerts}:
+            self.alerts[kind] += 1
+        for caveat in verdict.caveats:
+            self.caveats[caveat] += 1
+        if verdict.score is not None:
+            self._add_scored(verdict, verdict.score)
+
+    def mean(self, key: str) -> float | None:
+        """Return the mean of the score, a KPI or a sub-score."""
+        if key in self._subscores:
+            return round(self._subscores[key] / self.scored / _UNIT, 8)
+        estimate = self.estimate(key)
+        return None if estimate is None else estimate.mean
+
+    def _add_scored(self, verdict: Verdict, score: float) -> None:
+        self.judge_missing += bool(verdict.failures and missing_judges(verdict))
+        self.bands[str(verdict.band)] += 1
+        if len(self.weakest) < _WEAKEST_KEPT or score < (self.weakest[-1].score or 0):
+            ranked = sorted([*self.weakest, verdict], key=lambda one: one.score or 0)
+            self.weakest = ranked[:_WEAKEST_KEPT]
+        for key, value in verdict.subscores.items():
+            self._subscores[key] += round(value * _UNIT)

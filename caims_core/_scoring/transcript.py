@@ -120,7 +120,8 @@ class _Writer:
 
 
 def _entry(tag: str, text: str, **attributes: object) -> _Entry:
-    return _Entry(tag, text.replace("\r\n", "\n").lstrip("\n").rstrip(), attributes)
+    text = text.replace("\r\n", "\n").lstrip("\n").rstrip()
+    return _Entry(tag, text if "\n" in text else text.lstrip(), attributes)  # code keeps its indent
 
 
 def _entries(messages: Iterable[Message]) -> list[_Entry]:

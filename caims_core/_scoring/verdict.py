@@ -1,7 +1,7 @@
 """The result of scoring one interaction: one line of a results file."""
 
 import os
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
 from pydantic import Field, field_validator
 
@@ -9,11 +9,13 @@ from caims_core._base.errors import ConfigError
 from caims_core._base.interaction import Interaction
 from caims_core._base.values import SAVED, Saved, Text
 from caims_core._models.protocol import Usage
-from caims_core._rubric.arithmetic import Band
+from caims_core._rubric.arithmetic import Band, Scoring
 from caims_core._rubric.rubric import Rubric, scoring_of
 from caims_core._scoring.figures import DRIFT, drift_alerts, figures_of
 from caims_core._scoring.notices import DISCLAIMER
 from caims_core._scoring.parts import Alert, Citation, Failure, Provenance, Reading, Spread, Tone
+
+V = TypeVar("V", bound="Verdict")
 
 
 class Verdict(Saved):
@@ -100,14 +102,28 @@ class Verdict(Saved):
                 "Only weights and gates can change without a judge: score the interaction again."
             )
         rules = {"kpis": scoring_of(rubric).kpis, "gate": rubric.gate}
-        scoring = self.provenance.scoring.model_copy(update=rules)
-        origin = {"rubric": rubric.name, "scoring_hash": scoring.digest(), "scoring": scoring}
-        changes: dict[str, Any] = {"provenance": self.provenance.model_copy(update=origin)}
-        if self.readings:
-            changes |= figures_of(self.readings, scoring, self.citations)
-            others = [alert for alert in self.alerts if alert.kind != DRIFT]
-            changes["alerts"] = (*drift_alerts(changes["kpis"], scoring), *others)
-        return self.model_copy(update=changes)
+        return under_rules(self, self.provenance.scoring.model_copy(update=rules), rubric.name)
+
+
+def under_rules(verdict: V, scoring: Scoring, rubric: str) -> V:
+    origin = {"rubric": rubric, "scoring_hash": scoring.digest(), "scoring": scoring}
+    changes: dict[str, Any] = {"provenance": verdict.provenance.model_copy(update=origin)}
+    if verdict.readings:
+        changes |= figures_of(verdict.readings, scoring, verdict.citations)
+        others = [alert for alert in verdict.alerts if alert.kind != DRIFT]
+        changes["alerts"] = (*drift_alerts(changes["kpis"], scoring), *others)
+    return verdict.model_copy(update=changes)
+
+
+def differences(one: Provenance, other: Provenance) -> list[str]:
+    """Say what keeps two verdicts from being compared, if anything does."""
+    judges = [", ".join(sorted(judge.name for judge in side.judges)) for side in (one, other)]
+    pairs = {
+        "the judge": judges,
+        "the prompt": [one.prompt_hash, other.prompt_hash],
+        "the weights or gate": [one.scoring_hash, other.scoring_hash],
+    }
+    return [f"{what} ({a} against {b})" for what, (a, b) in pairs.items() if a != b]
 
 
 def missing_judges(verdict: Verdict) -> list[str]:

@@ -141,7 +141,6 @@ def test_bad_usage_is_named_before_any_call(server, arguments, message):
         ('{"question": "q"', "not JSON"),
         ('{"question": "q", "reply_text": "r"}', "reply_text"),
         ('{"question": "q", "response": "r", "history": [{"role": "oracle"}]}', "unknown role"),
-        ('{"id": "r0", "question": "q", "response": "r"}', "'r0'"),
     ],
 )
 def test_a_bad_last_line_is_found_before_any_call(server, line, message):

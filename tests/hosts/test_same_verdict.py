@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from inspect_ai.log import read_eval_log
 
+from cli_support import caims, printed
 from hosts_support import assertion, chat_model, graded, lm_eval, promptfoo, write_promptfoo
 from support import CLAUDE, marks, run, said, write_rows
 
@@ -34,7 +35,7 @@ CASES = {
 ROWS = [{"id": name, **case} for name, case in CASES.items()]
 
 DEEPEVAL = """
-import json
+import json, shutil
 from deepeval import evaluate
 from deepeval.test_case import ConversationalTestCase, LLMTestCase, ToolCall, Turn
 from caims_evals.deepeval import CaimsMetric, ConversationalCaimsMetric
@@ -58,6 +59,7 @@ for row in map(json.loads, open("rows.jsonl")):
         )
         metric = CaimsMetric()
     scores[row["id"]] = evaluate([case], [metric]).test_results[0].metrics_data[0].score
+    shutil.copy(".deepeval/.latest_run_full.json", f"deepeval-{row['id']}.json")
 json.dump(scores, open("scores.json", "w"))
 """
 
@@ -99,6 +101,12 @@ def in_lm_eval(server):
     return {sample["doc"]["id"]: sample["caims"] for sample in samples}
 
 
+def scores_in(pattern):
+    """What `caims rescore` finds in a host's own output, without DeepEval's earlier turn."""
+    verdicts = printed(caims("rescore", *Path().glob(pattern), "--json"))
+    return sorted(v["score"] for v in verdicts if v["interaction"]["response"] != "Noted.")
+
+
 def reply(request):
     """Answer as the subject, or give marks that change with any byte of the judge's request."""
     if not request.anthropic:
@@ -129,5 +137,31 @@ def test_every_host_sends_the_same_bytes_and_reports_the_same_score(server, monk
     assert sent.count("My budget is 40.") == sent.count("I spent 400.") == 1
     for host in (in_inspect, in_deepeval, in_promptfoo):
         assert observe(host) == (pytest.approx(scores), requests), host.__name__
+    for saved in ["logs/*.eval", "deepeval-*.json", "results.json"]:
+        assert scores_in(saved) == sorted(scores.values()), saved
     del scores["tools"]  # lm-eval's models call no tools
     assert observe(in_lm_eval) == (scores, [raw for raw in requests if b"35 euros" not in raw])
+    assert scores_in("out/*/samples_*") == sorted(scores.values())
+
+
+def test_a_row_that_lost_its_verdict_in_promptfoo_still_counts_as_unscored(server, monkeypatch):
+    monkeypatch.setenv("CAIMS_JUDGES", CLAUDE)
+    answers = ["[[standin fault=refusal]]", "[[standin all=80]]", "Not ours to judge."]
+    tests = [{"vars": {"query": "Why?"}, "providerOutput": answer} for answer in answers]
+    tests[0]["assert"] = tests[1]["assert"] = [assertion()]
+    write_promptfoo(tests)
+    promptfoo()
+    result = caims("rescore", "results.json", "--group-by", "provider")
+    assert (result.returncode, "1 of 2 scored" in said(result)) == (3, True)
+    assert "The judge refused" in said(result)
+
+
+def test_an_inspect_logs_epochs_have_their_own_ids_and_are_judged_again_for_free(server):
+    write_rows(ROWS[:2])
+    task = ["caims_evals/replay", "-T", "dataset=rows.jsonl", "--epochs", 2, "--display", "none"]
+    run("inspect", "eval", *task)
+    log, calls = next(Path("logs").glob("*.eval")), len(server.received)
+    ids = sorted(row["id"] + suffix for row in ROWS[:2] for suffix in ("", "@2"))
+    for command in ("rescore", "score"):
+        assert sorted(v["id"] for v in printed(caims(command, log, "--json"))) == ids
+    assert len(server.received) == calls == 2

@@ -35,7 +35,7 @@ def shared_scorer(
     def make() -> Scorer:
         scorer = Scorer(judges, rubric=rubric, settings=settings)
         # Metrics that differ only in their judges or weights still share one limit.
-        limit = (settings.concurrency, settings.cache, settings.cache_dir)
+        limit = (settings.concurrency, settings.cache, settings.cache_dir, str(settings.prices))
         scorer._caller = _recent(_callers, limit, lambda: scorer._caller)
         return scorer
 

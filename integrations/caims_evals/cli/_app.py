@@ -11,10 +11,12 @@ from typing import Annotated
 import typer
 
 from caims_core._base.version import __version__
+from caims_evals.cli._cache import cache
 from caims_evals.cli._doctor import doctor
 from caims_evals.cli._exit import Exit
 from caims_evals.cli._init import init
 from caims_evals.cli._promptfoo import promptfoo
+from caims_evals.cli._rescore import rescore
 from caims_evals.cli._score import score
 
 app = typer.Typer(
@@ -26,13 +28,15 @@ app = typer.Typer(
     epilog="Exit codes: 0 fine, 1 a threshold was missed, 2 bad usage, input or set-up, "
     "3 something went unscored, 4 a bug in caims, 130 interrupted.",
 )
-app.command(no_args_is_help=True)(score)
+app.command()(score)
+app.command()(rescore)
 app.command(no_args_is_help=True)(init)
 app.command(
     add_help_option=False,
     context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
 )(promptfoo)
 app.command()(doctor)
+app.command()(cache)
 
 
 def _show_version(asked: bool) -> None:
@@ -53,11 +57,20 @@ def _root(
     """
 
 
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        from caims_evals.cli._terminal import note
+
+        note(self.format(record))
+
+
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a console that lacks a character is no error
-    logging.basicConfig(format="Warning: %(message)s", level=logging.WARNING)
+    logging.basicConfig(
+        format="Warning: %(message)s", level=logging.WARNING, handlers=[_Warnings()]
+    )
     try:
         app(prog_name="caims")
     except SystemExit as end:

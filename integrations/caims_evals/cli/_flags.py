@@ -1,8 +1,9 @@
 """Flags that several subcommands share."""
 
+from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 Judges = Annotated[
     list[str] | None,
@@ -30,3 +31,72 @@ Concurrency = Annotated[
 ]
 NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor write the reply cache.")]
 Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]
+Files = Annotated[list[str] | None, Argument(metavar="[FILE]...", show_default=False)]
+Mappings = Annotated[
+    list[str] | None,
+    Option("--map", metavar="FIELD=COLUMN", help="The column for a field, as in response=Reply."),
+]
+SkipInvalid = Annotated[
+    bool, Option("--skip-invalid", help="Leave out rows that cannot be read, and count them.")
+]
+Limit = Annotated[int | None, Option("--limit", metavar="N", min=1, help="Only the first N rows.")]
+Rpm = Annotated[
+    float | None, Option("--rpm", metavar="N", help="At most N requests a minute, with retries.")
+]
+DryRun = Annotated[
+    bool, Option("--dry-run", help="Count the calls and estimate the cost. Needs no key.")
+]
+MaxCost = Annotated[
+    float | None,
+    Option("--max-cost", metavar="USD", help="Send no call that could take the cost past this."),
+]
+Batch = Annotated[
+    bool, Option("--batch", help="Use the provider's batch API: half price, up to 24 hours.")
+]
+Results = Annotated[
+    Path | None,
+    Option("-o", "--output", metavar="FILE", help="Save the verdicts: JSON Lines, or a .csv."),
+]
+NoText = Annotated[
+    bool, Option("--no-text", help="Save neither the judged text nor the judge's quotes of it.")
+]
+GroupBy = Annotated[
+    str | None, Option("--group-by", metavar="FIELD", help="Also give a mean for each value.")
+]
+FailUnder = Annotated[
+    float | None, Option("--fail-under", metavar="N", help="Exit 1 if the mean score is under N.")
+]
+Minimums = Annotated[
+    list[str] | None,
+    Option("--min", metavar="KEY=N", help="The same for a KPI or a sub-score, as in eq=60."),
+]
+MinPassRate = Annotated[
+    float | None,
+    Option(
+        "--min-pass-rate",
+        metavar="SHARE",
+        help="Apply those limits to each row, and exit 1 if under this share pass, as in 0.95.",
+    ),
+]
+MaxUnscored = Annotated[
+    str,
+    Option(
+        "--max-unscored",
+        metavar="N",
+        show_default=False,
+        help="Unscored rows to allow before exit 3: a count, or a share such as 0.02 or 2% [0].",
+    ),
+]
+
+
+def pairs(given: list[str] | None, flag: str, example: str) -> dict[str, str]:
+    """Read a flag that is repeated as ``KEY=VALUE``."""
+    from caims_core import ConfigError
+
+    found: dict[str, str] = {}
+    for entry in given or ():
+        key, equals, value = entry.partition("=")
+        if not equals or key.strip().lower() in found:
+            raise ConfigError(f"{flag} takes each key once, as in {flag} {example}, not {entry!r}.")
+        found[key.strip().lower()] = value.strip()
+    return found

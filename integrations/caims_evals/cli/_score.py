@@ -1,68 +1,98 @@
 """``caims score``."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 from caims_evals.cli import _flags as flags
 
+_USAGE = "Give files, or both -q QUESTION and -r RESPONSE. See caims score --help."
+
 
 def score(
-    file: Annotated[Path | None, Argument(metavar="[FILE]", show_default=False)] = None,
+    files: flags.Files = None,
     question: Annotated[str | None, Option("-q", "--question", help="One question.")] = None,
     response: Annotated[str | None, Option("-r", "--response", help="Its answer.")] = None,
+    mappings: flags.Mappings = None,
+    every_turn: Annotated[
+        bool, Option("--every-turn", help="Score each assistant turn, not only the last.")
+    ] = False,
+    skip_invalid: flags.SkipInvalid = False,
+    limit: flags.Limit = None,
     judge: flags.Judges = None,
     samples: flags.Samples = None,
     rubric: flags.Rubric = None,
     weights: flags.Weights = None,
     gate: flags.Gate = None,
     concurrency: flags.Concurrency = None,
+    rpm: flags.Rpm = None,
+    dry_run: flags.DryRun = False,
+    max_cost: flags.MaxCost = None,
+    batch: flags.Batch = False,
     no_cache: flags.NoCache = False,
-    output: Annotated[Path | None, Option("-o", "--output", help="Save the verdicts.")] = None,
+    output: flags.Results = None,
+    no_text: flags.NoText = False,
     as_json: flags.Json = False,
+    group_by: flags.GroupBy = None,
+    fail_under: flags.FailUnder = None,
+    minimums: flags.Minimums = None,
+    min_pass_rate: flags.MinPassRate = None,
+    max_unscored: flags.MaxUnscored = "0",
 ) -> None:
-    """Score one answer, or a JSON Lines file of them."""
+    """Score the answers in files, on standard input, or in -q and -r.
+
+    It reads JSON Lines, JSON, CSV, TSV, xlsx, YAML and the hosts' own output. To resume a run, or
+    to retry its failures, run it again: only the rest is paid for.
+    """
     from contextlib import closing
+    from functools import partial
 
     from caims_core import ConfigError, Interaction, Scorer, Verdict
-    from caims_core._scoring.summary import Summary
     from caims_evals._common.options import configure, judge_list
-    from caims_evals.cli._exit import Exit
+    from caims_evals._common.self_judging import flag_self_judging
+    from caims_evals.cli._gates import Gates
+    from caims_evals.cli._inputs import Inputs, files_or_stdin
     from caims_evals.cli._output import results_file
-    from caims_evals.cli._show import show_run
-    from caims_evals.cli._terminal import console
-    from caims_evals.readers.rows import read_records
+    from caims_evals.cli._progress import progress
+    from caims_evals.cli._results import Results, field_named
+    from caims_evals.cli._spending import Spending
+    from caims_evals.readers.columns import Columns
 
-    settings, chosen = configure(
-        samples=samples,
-        rubric=rubric,
-        weights=weights,
-        gate=gate,
-        concurrency=concurrency,
-        cache=False if no_cache else None,
-    )
+    is_pair = question is not None and response is not None and not files
+    if not is_pair and (question is not None or response is not None):
+        raise ConfigError(_USAGE)
+    sources = [] if is_pair else files_or_stdin(files, _USAGE)
+    options = {"samples": samples, "weights": weights, "gate": gate, "concurrency": concurrency}
+    settings, chosen = configure(rubric=rubric, cache=False if no_cache else None, **options)
     scorer = Scorer(judge_list(judge) or None, rubric=chosen, settings=settings)
-    if file is not None and question is None and response is None:
-        interactions = [record.interaction() for record in read_records(file)]
-    elif file is None and question is not None and response is not None:
-        interactions = [Interaction(question=question, response=response)]
-    else:
-        raise ConfigError("Give a file, or both -q QUESTION and -r RESPONSE.")
-    summary = Summary()
-    with results_file(output, [file] if file else []) as results:
+    spending = Spending(scorer._models, scorer._caller, settings, rpm, max_cost, batch)
+    gates = Gates(fail_under, flags.pairs(minimums, "--min", "eq=60"), min_pass_rate, max_unscored)
+    gates.check_keys(scorer._assembler.scoring)
+    columns = Columns.chosen(flags.pairs(mappings, "--map", "response=Reply"))
+    with Inputs() as inputs:
+        if is_pair:
+            inputs.add([Interaction(question=question, response=response)])
+        else:
+            inputs.read(
+                sources, columns, every_turn=every_turn, skip_invalid=skip_invalid, limit=limit
+            )
+        group_by = group_by and field_named(group_by, inputs.fields, "--group-by")
+        calls = partial(scorer._calls, inputs)
+        if dry_run:
+            return spending.dry_run(calls, inputs.total, inputs.remarks(), as_json)
+        fields = [name for name in inputs.fields if not no_text or name == group_by]
+        with results_file(output, sources, fields) as file:
+            results = Results(file, gates, group_by, as_json=as_json, no_text=no_text)
+            control = spending.control(calls, keep_text=not no_text)
 
-        def keep(verdict: Verdict) -> None:
-            summary.add(verdict)
-            if results:
-                results.write(verdict)
-            if as_json:
-                print(verdict.model_dump_json(ensure_ascii=True), flush=True)
+            def keep(verdict: Verdict) -> None:
+                model = verdict.interaction and verdict.interaction.metadata.get("model")
+                results.add(flag_self_judging(verdict, model if isinstance(model, str) else None))
 
-        with closing(scorer._stream(interactions, rescue=keep)) as verdicts:
-            for verdict in verdicts:
-                keep(verdict)
-    if not as_json:
-        show_run(summary, console())
-    raise typer.Exit(Exit.UNSCORED if summary.unscored else Exit.FINE)
+            with progress(inputs.total, printing=as_json) as tally:
+                stream = scorer._stream(inputs, control, on_done=tally.add, rescue=keep)
+                with closing(stream) as verdicts:
+                    for verdict in verdicts:
+                        keep(verdict)
+        raise typer.Exit(results.finish(inputs.remarks()))

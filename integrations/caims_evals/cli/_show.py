@@ -1,7 +1,7 @@
 """A verdict, or the summary of a run, for people."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 from rich.console import Console
 from rich.padding import Padding
@@ -11,21 +11,60 @@ from rich.text import Text
 from caims_core import DISCLAIMER, Verdict
 from caims_core._rubric.arithmetic import band_of
 from caims_core._scoring import wording
-from caims_core._scoring.summary import Estimate, Summary
+from caims_core._scoring.summary import Estimate, Means, Summary
 from caims_core._scoring.wording import number
-from caims_evals.cli._terminal import bar, colour, count, dollars, one_line
+from caims_evals.cli._terminal import bar, colour, console, count, dollars, lines, one_line, table
 
+_GROUPS_SHOWN = 40
 _ALERTS_TOLD_ELSEWHERE = {"truncated", "partial"}
 
 
-def show_run(summary: Summary, out: Console) -> None:
-    if summary.first is None:
+def show_run(
+    summary: Summary,
+    groups: tuple[str, Mapping[str, Means]] | None,
+    remarks: Iterable[str],
+    limits: Sequence[tuple[bool, str]],
+) -> None:
+    if (sample := summary.first) is None:
         return
+    out = console()
     if summary.rows == 1:
-        _show_verdict(summary.first, out)
+        _show_verdict(sample, out)
     else:
-        _show_summary(summary, summary.first, out)
-    _show_footer(summary, summary.first, out)
+        _show_means(summary, sample, out)
+        if groups:
+            _show_groups(*groups, list(sample.provenance.scoring.kpis), out)
+        _show_details(summary, out)
+    lines(out, remarks, "yellow")
+    _show_footer(summary, sample, out)
+    show_limits(limits, out)
+
+
+def show_limits(limits: Sequence[tuple[bool, str]], out: Console) -> None:
+    if limits:
+        out.print()
+    for met, sentence in limits:
+        lines(out, [f"{'Passed' if met else 'FAILED'}: {sentence}"], "green" if met else "bold red")
+
+
+def _show_groups(field: str, groups: Mapping[str, Means], kpis: list[str], out: Console) -> None:
+    """The weakest come first, and those with no score before them."""
+    means = {name: group.estimate() for name, group in groups.items()}
+    ranked = sorted(groups, key=lambda name: (getattr(means[name], "mean", -1), name))
+    headers = ["Score", "95% interval", *(key.upper() for key in kpis), "Scored"]
+    grid = table(one_line(field), *headers, numbers=headers)
+    for name in ranked[:_GROUPS_SHOWN]:
+        group, score = groups[name], means[name]
+        figures = [getattr(group.estimate(key), "mean", None) for key in ("score", *kpis)]
+        cells = ["-" if value is None else number(value) for value in figures]
+        scored = f"{group.scored:,} of {group.rows:,}"
+        grid.add_row(
+            one_line(name[:60]), cells[0], interval(score) if score else "", *cells[1:], scored
+        )
+    out.print()
+    out.print(grid)
+    if hidden := len(ranked[_GROUPS_SHOWN:]):
+        lines(out, [f"  Not shown: {count(hidden, 'stronger group')}."], "dim")
 
 
 def _show_verdict(verdict: Verdict, out: Console) -> None:
@@ -37,12 +76,12 @@ def _show_verdict(verdict: Verdict, out: Console) -> None:
             _kpi_table(verdict, {k: Estimate(v, None, None) for k, v in verdict.kpis.items()}, out)
         )
     out.print()
-    _lines(out, [*_reasons(verdict), wording.spread_sentence(verdict)])
-    _lines(out, wording.failure_sentences(verdict), "red")
-    _lines(out, (f"{a.level.capitalize()}: {a.message}" for a in verdict.alerts), "yellow")
+    lines(out, [*_reasons(verdict), wording.spread_sentence(verdict)])
+    lines(out, wording.failure_sentences(verdict), "red")
+    lines(out, (f"{a.level.capitalize()}: {a.message}" for a in verdict.alerts), "yellow")
 
 
-def _show_summary(summary: Summary, sample: Verdict, out: Console) -> None:
+def _show_means(summary: Summary, sample: Verdict, out: Console) -> None:
     scored = f"{summary.scored:,} of {summary.rows:,} scored"
     if (score := summary.estimate()) is None:
         out.print(_mock(sample) + Text(f"No mean: {scored}.", "bold red"))
@@ -51,18 +90,22 @@ def _show_summary(summary: Summary, sample: Verdict, out: Console) -> None:
         out.print(_mock(sample) + _headline("Mean proxy score", score.mean) + f", {details}\n")
         kpis = {key: summary.estimate(key) for key in sample.provenance.scoring.kpis}
         out.print(_kpi_table(sample, {key: kpi for key, kpi in kpis.items() if kpi}, out))
+
+
+def _show_details(summary: Summary, out: Console) -> None:
+    if summary.weakest:
         out.print("\nWeakest rows", style="bold")
-        for verdict in summary.weakest:
-            _show_row(verdict, out)
+    for verdict in summary.weakest:
+        _show_row(verdict, out)
     out.print()
     bands = Counter({band: summary.bands[band] for band in ("high", "moderate", "low", "minimal")})
     alerts = Counter({k: n for k, n in summary.alerts.items() if k not in _ALERTS_TOLD_ELSEWHERE})
-    _lines(out, [_tally("Bands", bands), _tally("Alerts", alerts)])
+    lines(out, [_tally("Bands", bands), _tally("Alerts", alerts)])
     cut = f"{count(summary.truncated, 'row')} cut for length."
-    _lines(out, [cut], "yellow" if summary.truncated else "")
+    lines(out, [cut], "yellow" if summary.truncated else "")
     if summary.failures:
         lost = f"{summary.unscored:,} unscored, {summary.partial:,} scored from fewer readings."
-        _lines(out, [f"Failures: {lost}"], "bold red")
+        lines(out, [f"Failures: {lost}"], "bold red")
         for kind, rows in summary.failures.most_common():
             example = f"{kind}, {count(rows, 'row')}. First, {summary.failure_examples[kind]}"
             out.print(Padding(Text(one_line(example), "red"), (0, 0, 0, 2), expand=False))
@@ -91,12 +134,12 @@ def _show_footer(summary: Summary, sample: Verdict, out: Console) -> None:
         paid.append(f"{count(summary.cached, 'reading')} from the cache")
     origin = f"Judge {wording.judge_names(sample)}, rubric {sample.provenance.rubric}"
     out.print()
-    _lines(out, [f"{origin}: {', '.join(paid)}."])
+    lines(out, [f"{origin}: {', '.join(paid)}."])
     for caveat, rows in summary.caveats.items():
-        _lines(
+        lines(
             out, [caveat if rows == summary.rows else f"{count(rows, 'row')}: {caveat}"], "yellow"
         )
-    _lines(out, [DISCLAIMER], "dim")
+    lines(out, [DISCLAIMER], "dim")
 
 
 def _reasons(verdict: Verdict) -> list[str]:
@@ -141,8 +184,3 @@ def _mock(verdict: Verdict) -> Text:
 def _tally(label: str, counts: Counter[str]) -> str | None:
     parts = [f"{rows:,} {kind}" for kind, rows in counts.items() if rows]
     return f"{label}: {', '.join(parts)}." if parts else None
-
-
-def _lines(out: Console, lines: Iterable[str | None], style: str = "") -> None:
-    for line in filter(None, lines):
-        out.print(Text(one_line(line), style), soft_wrap=not out.is_terminal)

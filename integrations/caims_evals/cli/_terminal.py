@@ -2,8 +2,11 @@
 
 import re
 import sys
+from collections.abc import Collection, Iterable
+from typing import Literal
 
 from rich.console import Console
+from rich.table import Table
 from rich.text import Text
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -27,6 +30,21 @@ def console(*, errors: bool = False) -> Console:
 
 def note(message: str) -> None:
     print(printable(message), file=sys.stderr)
+
+
+def lines(out: Console, texts: Iterable[str | None], style: str = "") -> None:
+    for text in filter(None, texts):
+        out.print(Text(one_line(text), style), soft_wrap=not out.is_terminal)
+
+
+def table(*headers: str, numbers: Collection[str] = ()) -> Table:
+    """Return a table with no rules. The columns named in ``numbers`` are set to the right."""
+    made = Table(box=None, padding=(0, 0, 0, 2), header_style="bold")
+    for header in headers:
+        is_number = header in numbers
+        justify: Literal["left", "right"] = "right" if is_number else "left"
+        made.add_column(header, justify=justify, no_wrap=is_number, overflow="fold")
+    return made
 
 
 def colour(value: float) -> str:

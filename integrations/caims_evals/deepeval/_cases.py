@@ -6,8 +6,9 @@ from typing import Any
 from deepeval.errors import MissingTestCaseParamsError
 from deepeval.test_case import ConversationalTestCase, LLMTestCase
 
-from caims_core import Interaction, Message, ToolCall
-from caims_core._base.values import as_text, jsonable
+from caims_core import Interaction, Message
+from caims_core._base.values import jsonable
+from caims_evals.readers.rows import tool_steps
 
 
 def single_turn(case: LLMTestCase, system_prompt: str | None) -> list[Interaction]:
@@ -75,7 +76,4 @@ def _tool_steps(holder: Any) -> Iterator[Message]:
     calls = [(c.name, c.input_parameters, c.output) for c in holder.tools_called or ()]
     calls += [(c.name, c.args, c.result) for c in holder.mcp_tools_called or ()]
     for number, (name, arguments, output) in enumerate(calls):
-        call = ToolCall(id=f"call_{number}", name=name, arguments=arguments or "{}")
-        yield Message(role="assistant", tool_calls=(call,))
-        if output is not None:
-            yield Message(role="tool", content=as_text(jsonable(output)), tool_call_id=call.id)
+        yield from tool_steps(number, name, arguments, jsonable(output))

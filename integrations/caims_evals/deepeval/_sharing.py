@@ -11,7 +11,7 @@ from deepeval.config.settings import get_settings
 
 from caims_core import Interaction, Scorer, Verdict
 from caims_core._base.bridge import gather
-from caims_core._models.caller import Halt
+from caims_core._models.control import Control
 from caims_core._models.protocol import total_usage
 
 _KEPT = 256
@@ -47,8 +47,8 @@ async def verdicts_for(
         if entry and fresh and reader not in entry.readers:
             entry.readers.add(reader)
             return [_already_paid(verdict) for verdict in entry.verdicts]
-    halt = Halt(deadline=_deadline() if hosted else None, advice=_ADVICE)
-    verdicts = await gather([partial(scorer._score, one, halt) for one in interactions])
+    control = Control(deadline=_deadline() if hosted else None, advice=_ADVICE)
+    verdicts = await gather([partial(scorer._score, one, control) for one in interactions])
     failed = any(verdict.failures for verdict in verdicts)
     expires = time.monotonic() + (_FAILURE_SECONDS if failed else float("inf"))
     with _lock:

@@ -1,6 +1,7 @@
 """The tasks ``caims_evals/conversations`` and ``caims_evals/replay``."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -12,13 +13,14 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from caims_core import DISCLAIMER, Message
 from caims_core._base.errors import InputError
+from caims_core._base.values import jsonable
 from caims_evals._common.options import Weights
 from caims_evals._common.questions import with_passages
 from caims_evals.inspect_ai._convert import to_inspect
 from caims_evals.inspect_ai._internals import is_loading_tasks, plain_errors
 from caims_evals.inspect_ai._scorer import caims
+from caims_evals.readers.files import read_records
 from caims_evals.readers.record import Record, with_ids
-from caims_evals.readers.rows import read_records
 from caims_tasks import CONVERSATIONS, CONVERSATIONS_VERSION
 
 _RECORDED = "caims_recorded"
@@ -103,16 +105,18 @@ def _dataset(path: Path, *, answered: bool) -> MemoryDataset:
 
 def _samples(records: Iterator[Record], answered: bool) -> Iterator[Sample]:
     for record in with_ids(records):
+        if answered:  # a question that follows the last answer is not the one that it answers
+            record = replace(record, messages=record.messages[: record.turn_ends()[-1]])
         prompt = record.prompt()
-        metadata: dict[str, Any] = dict(record.metadata)
-        if record.context:
-            metadata["context"] = list(record.context)
+        metadata: dict[str, Any] = jsonable(record.metadata)
+        if context := record.passages():
+            metadata["context"] = list(context)
         if answered:
             rest = record.messages[len(prompt) :]
             metadata[_RECORDED] = [message.model_dump(exclude_defaults=True) for message in rest]
         yield Sample(
             id=record.id,
-            input=[to_inspect(message) for message in prompt],
+            input=[to_inspect(message) for message in prompt] or "",
             target=record.reference or "",
             metadata=metadata,
         )

@@ -9,8 +9,8 @@ from caims_core import Interaction, Message, Request
 from caims_core._base.values import jsonable
 from caims_core._models.chat_text import with_system
 from caims_evals._common.questions import with_passages
+from caims_evals.readers.files import read_records
 from caims_evals.readers.record import with_ids
-from caims_evals.readers.rows import read_records
 
 
 def read_documents(path: Path) -> list[dict[str, Any]]:
@@ -24,7 +24,7 @@ def read_documents(path: Path) -> list[dict[str, Any]]:
                 "question": question.content,
                 "reference": record.reference or "",
                 "history": json.dumps([m.model_dump(exclude_defaults=True) for m in history]),
-                "context": json.dumps(record.context),
+                "context": json.dumps(record.passages()),
                 "metadata": json.dumps(jsonable(record.metadata)),
             }
         )

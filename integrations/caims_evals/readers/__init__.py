@@ -1,1 +1,5 @@
-"""Users' files, as records of messages."""
+"""Users' files and hosts' logs, as records of messages. Every format is recognised by content.
+
+`source` opens a file and `syntax` turns it into rows. `shapes` says what each row means, `files`
+makes records of the rows, and `saved` finds our verdicts in them.
+"""

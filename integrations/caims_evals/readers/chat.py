@@ -1,5 +1,6 @@
 """Reads a list of chat messages in OpenAI's, Anthropic's, ShareGPT's or our own shape."""
 
+import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -11,8 +12,8 @@ from caims_core._base.values import as_text
 
 _ROLES: dict[str, Any] = {
     **dict.fromkeys(["system", "developer"], "system"),
-    **dict.fromkeys(["user", "human"], "user"),
-    **dict.fromkeys(["assistant", "ai", "gpt", "chatgpt", "model", "bot"], "assistant"),
+    **dict.fromkeys(["user", "human", "customer"], "user"),
+    **dict.fromkeys(["assistant", "ai", "gpt", "chatgpt", "model", "bot", "agent"], "assistant"),
     **dict.fromkeys(["tool", "function", "observation"], "tool"),
 }
 _TEXT_PARTS = ("text", "input_text", "output_text", "refusal")
@@ -31,13 +32,23 @@ def not_shown(media: str) -> str:
     return f"[{media} not shown]"
 
 
-def read_messages(value: Any, field: str) -> list[Message]:
+def is_chat(value: Any) -> bool:
+    """Whether this is a list of messages, rather than data that happens to be a list."""
+    first = value[0] if isinstance(value, list) and value else None
+    return isinstance(first, Mapping) and _role(first) is not None
+
+
+def _role(item: Mapping[str, Any]) -> Any:
+    return _ROLES.get(str(item.get("role") or item.get("from")).strip().lower())
+
+
+def read_messages(value: Any, field: str, *, first: int = 1) -> list[Message]:
     if not isinstance(value, list):
         raise InputError(
             f'{field} should be a list of messages, as in [{{"role": "user", "content": "Hi"}}].'
         )
     messages: list[Message] = []
-    for number, item in enumerate(value, 1):
+    for number, item in enumerate(value, first):
         try:
             messages += _messages_of(item)
         except ValidationError as error:
@@ -67,6 +78,10 @@ def is_call(value: Any) -> bool:
 
 def read_answer(output: Any) -> Message:
     """Read a model's output: text, content parts, tool calls, a message, or other data."""
+    if isinstance(output, str):
+        return Message(role="assistant", content=output)
+    if isinstance(output, Mapping) and output.get("object") == "chat.completion":
+        output = output["choices"][0]["message"]
     if isinstance(output, Mapping) and output.get("role") == "assistant":
         return read_messages([output], "the response")[-1]
     parts = [output] if is_call(output) else output
@@ -76,8 +91,10 @@ def read_answer(output: Any) -> Message:
 def _messages_of(item: Any) -> Iterator[Message]:
     if not isinstance(item, Mapping):
         raise InputError('it should be an object, as in {"role": "user", "content": "Hi"}.')
-    given = item.get("role") or item.get("from")
-    if (role := _ROLES.get(str(given).strip().lower())) is None:
+    if item.get("from") == "function_call":  # ShareGPT
+        item = {"role": "assistant", "tool_calls": [_loaded(item.get("value"))]}
+    if (role := _role(item)) is None:
+        given = item.get("role") or item.get("from")
         raise InputError(f"unknown role {given!r}. Use system, user, assistant or tool.")
     texts = [key for key in ("content", "value", "text", "refusal") if key in item]
     calls = item.get("tool_calls") or ([item["function_call"]] if item.get("function_call") else [])
@@ -101,6 +118,13 @@ def _messages_of(item: Any) -> Iterator[Message]:
         yield from map(_result, results)
         if message.content or not results:
             yield message
+
+
+def _loaded(text: Any) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, TypeError, RecursionError):
+        return text
 
 
 def _result(part: Mapping[str, Any]) -> Message:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from caims_core import Message
@@ -11,8 +12,11 @@ from caims_core._base.thinking import THINKING_CAVEAT
 from caims_core._base.values import as_text
 from caims_evals.readers.chat import is_call, read_answer, read_messages
 from caims_evals.readers.record import Record
+from caims_evals.readers.rows import passages
 
 VARIABLES = {"query_var": "query", "context_var": "context", "reference_var": "reference"}
+_QUESTION_VARIABLES = ("question", "input", "prompt")
+_LOST_PROMPT = "The question was lost: promptfoo saved the output in the prompt's place."
 _SIGNED_THINKING = re.compile(
     r"(?:Thinking: .*?\nSignature: [^\n]*|Redacted Thinking: [^\n]*)(?:\n\n|\Z)", re.DOTALL
 )
@@ -42,14 +46,46 @@ def promptfoo_record(
         asked = max((i for i, m in enumerate(messages) if m.role == "user"), default=len(messages))
         messages[asked : asked + 1] = [Message(role="user", content=query)]
     answer, caveats = _answer(output)
-    passages = context if isinstance(context, list) else [context]
     return Record(
         messages=(*messages, answer),
-        context=tuple(as_text(passage) for passage in passages if passage not in (None, "")),
+        context=tuple(passages(context)),
         reference=as_text(reference),
         caveats=caveats,
         **fields,
     )
+
+
+def is_result(row: Mapping[str, Any]) -> bool:
+    return "promptIdx" in row and "testIdx" in row
+
+
+def result_tags(row: Mapping[str, Any]) -> dict[str, Any]:
+    provider, test = row.get("provider") or {}, row.get("testCase") or {}
+    variables = {k: v for k, v in (row.get("vars") or {}).items() if k not in VARIABLES.values()}
+    tags = {
+        "provider": provider.get("label") or provider.get("id"),
+        "model": provider.get("id"),
+        "prompt": (row.get("prompt") or {}).get("label"),
+        "description": test.get("description"),
+        "test": row["testIdx"],
+    }
+    own = {name: value for name, value in tags.items() if value is not None}
+    return variables | dict(test.get("metadata") or {}) | own
+
+
+def result_record(row: Mapping[str, Any]) -> Record:
+    """Read a row of promptfoo's results. One whose prompt was lost is scored with a caveat."""
+    response, variables = row.get("response") or {}, row.get("vars") or {}
+    if response.get("output") is None and row.get("error"):
+        raise InputError(f"it has no answer, because it failed: {str(row['error'])[:200]}")
+    parts = response.get("prompt") or row["prompt"]["raw"], response.get("output"), variables
+    record = promptfoo_record(*parts, metadata=result_tags(row))
+    if record.interaction().question.strip():
+        return record
+    name = next((name for name in _QUESTION_VARIABLES if variables.get(name)), "query")
+    record = promptfoo_record(*parts, VARIABLES | {"query_var": name}, metadata=record.metadata)
+    stand_in = f" The var {name!r} was taken as the question." if variables.get(name) else ""
+    return replace(record, caveats=(*record.caveats, _LOST_PROMPT + stand_in))
 
 
 def _chat(prompt: Any) -> list[Message] | None:

@@ -1,5 +1,6 @@
 """What every reader yields."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -14,7 +15,12 @@ class Record:
 
     messages: tuple[Message, ...]
     id: str | None = None
+    conversation_id: str | None = None
+    turn: int | None = None
+    """Set when the source has a row for each turn."""
     context: tuple[str, ...] = ()
+    retrieved: tuple[tuple[int, str], ...] = ()
+    """More passages, each with the index of the first message that could draw on it."""
     reference: str | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
     compactions: int | None = None
@@ -22,30 +28,86 @@ class Record:
     caveats: tuple[str, ...] = ()
     """What the reader left out or had to guess."""
 
+    @classmethod
+    def of(cls, interaction: Interaction) -> "Record":
+        asked = Message(role="user", content=interaction.question)
+        answer = Message(role="assistant", content=interaction.response)
+        kept = ("id", "conversation_id", "turn", "context", "reference", "metadata")
+        return cls(
+            (*interaction.history, asked, *interaction.steps, answer),
+            **{name: getattr(interaction, name) for name in kept},
+        )
+
     def interaction(self) -> Interaction:
         """Return the last assistant turn, ready to be scored."""
         interaction = Interaction.from_messages(
             self.messages,
             id=self.id,
-            context=self.context,
+            conversation_id=self.conversation_id,
+            turn=self.turn,
+            context=self.passages(),
             reference=self.reference,
             metadata=self.metadata,
         )
-        interaction._caveats += self.caveats
+        if self.caveats:
+            interaction._caveats += self.caveats
         return interaction
+
+    def passages(self) -> tuple[str, ...]:
+        so_far = [passage for index, passage in self.retrieved if index < len(self.messages)]
+        return tuple(dict.fromkeys([*so_far, *self.context])) if so_far else self.context
 
     def prompt(self) -> tuple[Message, ...]:
         """Return the messages up to the last user turn, for another model to answer."""
         asked = max((i for i, m in enumerate(self.messages) if m.role == "user"), default=-1)
         return self.messages[: asked + 1]
 
+    def turn_ends(self) -> list[int]:
+        """Return how many messages there are up to the end of each assistant turn.
+
+        A message that calls a tool is a step towards the turn's answer, unless none follows.
+        """
+        ends: list[int] = []
+        is_open = False
+        for count, message in enumerate(self.messages, 1):
+            if message.role == "assistant" and not is_open:
+                ends.append(count)
+            elif is_open and message.role in ("assistant", "tool"):
+                ends[-1] = count
+            if message.role in ("assistant", "user"):
+                is_open = bool(message.tool_calls)
+        return ends
+
+    def every_turn(self, ids: IdMaker) -> Iterator["Record"]:
+        """Yield each assistant turn as ``ID#TURN``. The reference belongs to the last."""
+        name, ends = self.id or self.made_id(ids), self.turn_ends()
+        for turn, end in enumerate(ends, 1):
+            yield replace(
+                self,
+                messages=self.messages[:end],
+                id=f"{name}#{turn}",
+                conversation_id=self.conversation_id or name,
+                turn=turn,
+                reference=self.reference if turn == len(ends) else None,
+            )
+
+    def made_id(self, ids: IdMaker) -> str:
+        *history, question = map(spoken_part, self.prompt() or [Message(role="user")])
+        return ids.next_id(history, question.content)
+
 
 def with_ids(records: Iterable[Record]) -> Iterator[Record]:
-    """Give each record that has no id the one that the scorer would give it."""
-    ids = IdMaker()
+    """Give each record an id of its own, as hosts demand: the scorer's, if it has none."""
+    ids, seen = IdMaker(), Counter[str]()
     for record in records:
-        if record.id is not None:
-            yield record
-            continue
-        *history, question = map(spoken_part, record.prompt() or [Message(role="user")])
-        yield replace(record, id=ids.next_id(history, question.content))
+        yield replace(record, id=numbered(record.id or record.made_id(ids), seen))
+
+
+def numbered(name: str, seen: Counter[str]) -> str:
+    """Return a name as it is the first time, and with -2, -3 and so on after that."""
+    unique = name
+    while seen[unique]:
+        seen[name] += 1
+        unique = f"{name}-{seen[name]}"
+    seen[unique] += 1
+    return unique

@@ -1,56 +1,214 @@
-"""Reads a JSON Lines file of questions, with or without their answers."""
+"""A row with named columns as a record. DeepEval's datasets and test cases are such rows."""
 
+import ast
 import json
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from caims_core import Message
+from caims_core import Message, ToolCall
 from caims_core._base.errors import InputError
-from caims_core._base.lines import numbered_lines
 from caims_core._base.values import as_text
-from caims_evals.readers.chat import read_answer, read_messages
+from caims_evals.readers import limits
+from caims_evals.readers.chat import is_chat, read_answer, read_messages
+from caims_evals.readers.columns import Columns, look_up, missing, plain
+from caims_evals.readers.json_text import Spelled
 from caims_evals.readers.record import Record
+from caims_evals.readers.source import Cells
 
-_FIELDS = ("id", "question", "response", "history", "steps", "context", "reference", "metadata")
-
-
-def read_records(path: Path, *, answered: bool = True) -> Iterator[Record]:
-    """Yield a file's records. Unless ``answered``, a row needs only its question."""
-    lines_by_id: dict[str, int] = {}
-    number = 0
-    for number, line in numbered_lines(path):
-        try:
-            record = _record(json.loads(line), answered)
-            if record.id is not None and lines_by_id.setdefault(record.id, number) != number:
-                raise InputError(f"the id {record.id!r} is on line {lines_by_id[record.id]} too.")
-        except InputError as error:
-            raise InputError(f"{path}, line {number}: {error}") from None
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{path}, line {number}: not JSON ({error}).") from None
-        yield record
-    if not number:
-        raise InputError(f"{path} is empty.")
+_TOTALS = ("total", "totals", "grand total", "sum", "average", "mean")
+_DEEPEVALS_OWN = {"metricsData", "runDuration", "evaluationCost", "order", "flaky", "trace"}
 
 
-def _record(row: Any, answered: bool) -> Record:
-    if not isinstance(row, dict):
-        raise InputError('a row should be an object, as in {"question": "...", "response": "..."}.')
-    for name in ("question", "response")[: 1 + answered]:
-        if row.get(name) is None:
-            raise InputError(f"no {name}. The row has: {', '.join(row)}.")
-    context = row.get("context") or []
-    messages = [
-        *read_messages(row.get("history") or [], "history"),
-        Message(role="user", content=row["question"]),
-        *read_messages(row.get("steps") or [], "steps"),
-        *([read_answer(row["response"])] if answered else []),
-    ]
+def row_record(row: Mapping[str, Any], columns: Columns) -> Record:
+    fields = _Fields(row, columns)
+    system = fields.take("system")
+    messages = read_messages([{"role": "system", "content": system}] if system else [], "system")
+    retrieved: list[tuple[int, str]] = []
+    for item in fields.conversation():
+        if isinstance(item, Message):
+            messages.append(item)
+        else:
+            retrieved.append((len(messages), item))
+    if not any(m.role == ("assistant" if columns.answered else "user") for m in messages):
+        raise InputError(f"it has no {'assistant' if columns.answered else 'user'} turn.")
+    context = tuple(fields.context())
+    is_deepevals = any(plain(name) in ("actualoutput", "turns") for name in row)
+    named = _label(fields.take("id")) or _label(row.get("name") if is_deepevals else None)
     return Record(
         messages=tuple(messages),
-        id=as_text(row.get("id")),
-        context=tuple(map(as_text, context if isinstance(context, list) else [context])),
-        reference=as_text(row.get("reference")),
-        metadata={key: value for key, value in row.items() if key not in _FIELDS}
-        | (row.get("metadata") or {}),
+        id=named,
+        conversation_id=_label(fields.take("conversation_id")),
+        turn=fields.turn(),
+        context=tuple(dict.fromkeys(context)) if is_deepevals else context,
+        retrieved=tuple(retrieved),
+        reference=fields.reference(),
+        metadata=fields.rest(),
     )
+
+
+class _Fields:
+    """Hands out a row's fields. Whatever is never taken is its metadata."""
+
+    def __init__(self, row: Mapping[str, Any], columns: Columns) -> None:
+        self._row, self._answered = row, columns.answered
+        self._columns = columns.fields(row)
+        self._taken: set[str] = set()
+
+    def peek(self, field: str) -> Any:
+        return look_up(self._row, self._columns[field][0]) if field in self._columns else None
+
+    def take(self, field: str) -> Any:
+        self._taken.update(self._columns.get(field, ()))
+        return self.peek(field)
+
+    def conversation(self) -> Iterator[Message | str]:
+        """Yield the messages, and before any of them the passages that were retrieved for it."""
+        chat = _structure(self.peek("messages"))
+        question, response = self._question(), self.peek("response") if self._answered else None
+        if is_chat(chat) or (chat and question is None):
+            self.take("messages")
+            yield from (turns := list(_turns(chat, self._columns["messages"][0])))
+            last = next((turn for turn in reversed(turns) if isinstance(turn, Message)), None)
+            if response is None or last is None or _is_said(last, "assistant", response):
+                return
+            if last.role == "assistant" and question is None:
+                raise InputError(
+                    f"both the last message and {self._columns['response'][0]!r} could be the "
+                    "response. To score the message, pass --map response= with no column."
+                )
+            if question is not None and not _is_said(last, "user", question):
+                yield from self._asked(question)
+        else:
+            yield from _turns(_structure(self.take("history")) or [], "history")
+            yield from self._asked(question)
+        if response == "" and str(question).strip(" :").lower() in _TOTALS:
+            raise InputError("this seems to be a row of totals, not an answer. Delete it.")
+        if self._answered:
+            yield from self._answer(response)
+        self.take("response")
+
+    def _question(self) -> Any:
+        parts = [look_up(self._row, name) for name in self._columns.get("question", ())]
+        parts = [part for part in parts if part is not None and str(part).strip()]
+        return "\n\n".join(map(text_of, parts)) if parts[1:] else next(iter(parts), None)
+
+    def _asked(self, question: Any) -> list[Message]:
+        self.take("question")
+        if question is None:
+            raise self._lacks("question")
+        if is_chat(question):
+            return read_messages(question, "the question")
+        if isinstance(question, list):  # content parts, or data
+            return read_messages([{"role": "user", "content": question}], "the question")
+        return [Message(role="user", content=text_of(question))]
+
+    def _answer(self, response: Any) -> Iterator[Message]:
+        if is_chat(steps := _structure(self.peek("steps"))):
+            self.take("steps")
+            yield from read_messages(steps, "steps")
+        yield from (calls := list(_called_tools(_structure(self.take("tools_called")))))
+        if response is None and not calls:
+            raise self._lacks("response")
+        if is_chat(response):
+            yield from read_messages(response, "the response")
+        else:
+            yield read_answer(response.text if isinstance(response, Spelled) else response)
+
+    def _lacks(self, field: str) -> InputError:
+        if field not in self._columns:
+            return missing(field, self._row)
+        return InputError(f"no {field}: {self._columns[field][0]!r} is empty. Fill it in.")
+
+    def context(self) -> Iterator[str]:
+        self.take("context")
+        for name in self._columns.get("context", ()):
+            value = look_up(self._row, name)
+            parsed = _structure(value) if isinstance(self._row, Cells) else None
+            is_list = isinstance(parsed, list) and all(isinstance(one, str) for one in parsed)
+            yield from passages(parsed if is_list else value)
+
+    def reference(self) -> str | None:
+        value = self.peek("reference")
+        if isinstance(value, Mapping) and plain(self._columns["reference"][0]) == "expected":
+            return None  # the original CAIMS keeps an item's bounds there
+        self.take("reference")
+        return None if value in (None, "") else text_of(value)
+
+    def turn(self) -> int | None:
+        if not (text := str(self.peek("turn")).strip()).isdecimal() or len(text) > 9:
+            return None
+        self.take("turn")
+        return int(text)
+
+    def rest(self) -> dict[str, Any]:
+        if isinstance(own := _structure(self.peek("metadata")), Mapping):
+            self.take("metadata")
+        left_out = self._taken | (_DEEPEVALS_OWN if "metricsData" in self._row else set())
+        rest = {name: value for name, value in self._row.items() if name not in left_out}
+        if isinstance(self._row, Cells):
+            rest = {name: value.strip() or None for name, value in rest.items()}
+        kept = {name: value for name, value in rest.items() if value is not None}
+        return kept | (dict(own) if isinstance(own, Mapping) else {})
+
+
+def text_of(value: Any) -> str:
+    return value.text if isinstance(value, Spelled) else str(as_text(value))
+
+
+def passages(value: Any) -> list[str]:
+    listed = value if isinstance(value, list | tuple) else [value]
+    return [text_of(passage) for passage in listed if passage not in (None, "")]
+
+
+def _label(value: Any) -> str | None:
+    return None if value is None else text_of(value).strip() or None
+
+
+def _is_said(message: Message, role: str, text: Any) -> bool:
+    return message.role == role and message.content.strip() == text_of(text).strip()
+
+
+def _structure(value: Any) -> Any:
+    """Return the list or object that a cell spells, as JSON or as pandas writes it."""
+    if not isinstance(value, str) or not value.lstrip().startswith(("[", "{")):
+        return value.strip() or None if isinstance(value, str) else value
+    for parse in (json.loads, ast.literal_eval):
+        try:
+            parsed = parse(value.strip())
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            continue
+        limits.check_row(parsed)
+        return parsed
+    return value
+
+
+def _turns(chat: Any, field: str) -> Iterator[Message | str]:
+    if not isinstance(chat, list):
+        read_messages(chat, field)  # which names the shape that it should have
+    for number, item in enumerate(chat, 1):
+        if isinstance(item, list) and len(item) == 2 and all(isinstance(t, str) for t in item):
+            yield from (Message(role="user", content=item[0]), read_answer(item[1]))
+            continue
+        messages = read_messages([item], field, first=number)
+        extras = {plain(name): value for name, value in item.items()}
+        yield from passages(extras.get("retrievalcontext"))
+        steps = list(_called_tools(extras.get("toolscalled")))
+        is_answer = messages and messages[0].role == "assistant"
+        yield from [*steps, *messages] if is_answer else [*messages, *steps]
+
+
+def _called_tools(calls: Any) -> Iterator[Message]:
+    """Read DeepEval's tool calls, each of which holds its own result."""
+    for number, call in enumerate(calls if isinstance(calls, list) else passages(calls)):
+        named = call.items() if isinstance(call, Mapping) else [("name", call)]
+        parts = {plain(name): value for name, value in named}
+        yield from tool_steps(
+            number, parts.get("name") or "", parts.get("inputparameters"), parts.get("output")
+        )
+
+
+def tool_steps(number: int, name: str, arguments: Any, output: Any) -> Iterator[Message]:
+    call = ToolCall(id=f"call_{number}", name=name, arguments=arguments or "{}")
+    yield Message(role="assistant", tool_calls=(call,))
+    if output is not None:
+        yield Message(role="tool", content=as_text(output), tool_call_id=call.id)

@@ -1,0 +1,184 @@
+"""Anthropic's and OpenAI's batch APIs behind one interface."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from functools import partial
+from types import SimpleNamespace
+from typing import Any, TypeVar
+
+from tenacity import Retrying, retry_if_exception, stop_after_attempt
+
+from caims_core._base.errors import CaimsError, ConfigError, ModelError
+from caims_core._models.anthropic import AnthropicModel
+from caims_core._models.backend import Backend
+from caims_core._models.caller import wait_before_retry
+from caims_core._models.hosted import HostedModel
+from caims_core._models.openai import OpenAIModel
+from caims_core._models.rejections import from_status
+
+T = TypeVar("T")
+Json = dict[str, Any]
+DISCOUNT = 0.5
+_ATTEMPTS = 12  # about seven minutes
+_UPLOAD_SECONDS = 1800
+_ANTHROPIC_STATUSES = {
+    "invalid_request_error": 400,
+    "authentication_error": 401,
+    "billing_error": 402,
+    "permission_error": 403,
+    "not_found_error": 404,
+    "rate_limit_error": 429,
+}
+
+
+class BatchApi(ABC):
+    """A result is ``{"status": ..., "body": ...}``, as if the request had been sent alone."""
+
+    max_requests: int
+    max_bytes: int
+
+    def __init__(self, model: HostedModel) -> None:
+        self.model = model
+
+    @abstractmethod
+    def entry(self, key: str, body: Json) -> Json: ...
+
+    @abstractmethod
+    def _create(self, client: Any, entries: list[bytes]) -> str: ...
+
+    @abstractmethod
+    def _has_ended(self, client: Any, batch: str) -> bool: ...
+
+    @abstractmethod
+    def _results(self, client: Any, batch: str) -> Iterator[tuple[str | None, Json]]:
+        """Yield each result with its key. A key of None stands for all that have no result."""
+
+    @abstractmethod
+    def response(self, body: Json) -> Any:
+        """Return a successful result's body as the SDK's own type."""
+
+    def submit(self, entries: list[bytes]) -> str:
+        # After a timeout or a lost line the batch may exist, and a second would be paid for too.
+        certain = ("rate_limit", "server_error", "unreachable")
+        return self._call(partial(self._create, entries=entries), lambda e: e.kind in certain)
+
+    def collect(self, batch: str, keep: Callable[[str | None, Json], None]) -> bool:
+        """Pass on a batch's results and return True, or return False if it is still running."""
+
+        def work(client: Any) -> bool:
+            try:
+                if not self._has_ended(client, batch):
+                    return False
+                for key, result in self._results(client, batch):
+                    keep(key, result)
+            except Exception as error:
+                if getattr(error, "status_code", None) != 404:  # gone, so it is all sent again
+                    raise
+            return True
+
+        return self._call(work, lambda error: error.retryable or error.kind == "bad_response")
+
+    def error(self, result: Json) -> CaimsError:
+        found = SimpleNamespace(status_code=result["status"], body=result["body"] or "no detail")
+        return from_status(self.model.name, found, self.model.advice)
+
+    def _call(self, work: Callable[[Any], T], retry: Callable[[ModelError], bool]) -> T:
+        retrying = Retrying(
+            retry=retry_if_exception(lambda error: isinstance(error, ModelError) and retry(error)),
+            stop=stop_after_attempt(_ATTEMPTS),
+            wait=wait_before_retry,
+            reraise=True,
+        )
+        try:
+            result: T = retrying(self.model.call_now, work)
+        except ModelError as error:
+            raise ConfigError(
+                f"The batch API of {self.model.name} failed: {error} Run the command again: "
+                "batches that were recorded are picked up."
+            ) from None
+        return result
+
+
+class AnthropicBatches(BatchApi):
+    max_requests, max_bytes = 100_000, 250_000_000
+
+    def entry(self, key: str, body: Json) -> Json:
+        return {"custom_id": key, "params": body}
+
+    def _create(self, client: Any, entries: list[bytes]) -> str:
+        requests = [json.loads(entry) for entry in entries]
+        return str(client.messages.batches.create(requests=requests, timeout=_UPLOAD_SECONDS).id)
+
+    def _has_ended(self, client: Any, batch: str) -> bool:
+        return bool(client.messages.batches.retrieve(batch).processing_status == "ended")
+
+    def _results(self, client: Any, batch: str) -> Iterator[tuple[str | None, Json]]:
+        for line in client.messages.batches.results(batch):
+            if line.result.type == "succeeded":
+                yield line.custom_id, {"status": 200, "body": line.result.message.to_dict()}
+            elif line.result.type == "errored":
+                status = _ANTHROPIC_STATUSES.get(line.result.error.error.type, 500)
+                yield line.custom_id, {"status": status, "body": line.result.error.to_dict()}
+
+    def response(self, body: Json) -> Any:
+        from anthropic.types import Message
+
+        return Message.construct(**body)
+
+
+class OpenAIBatches(BatchApi):
+    max_requests, max_bytes = 50_000, 195_000_000
+    _ROUTE = "/v1/chat/completions"
+
+    def entry(self, key: str, body: Json) -> Json:
+        return {"custom_id": key, "method": "POST", "url": self._ROUTE, "body": body}
+
+    def _create(self, client: Any, entries: list[bytes]) -> str:
+        lines = ("caims.jsonl", b"\n".join(entries) + b"\n")
+        file = client.files.create(file=lines, purpose="batch", timeout=_UPLOAD_SECONDS)
+        options = {"endpoint": self._ROUTE, "completion_window": "24h"}
+        return str(client.batches.create(input_file_id=file.id, **options).id)
+
+    def _has_ended(self, client: Any, batch: str) -> bool:
+        return client.batches.retrieve(batch).status in (
+            "completed",
+            "failed",
+            "expired",
+            "cancelled",
+        )
+
+    def _results(self, client: Any, batch: str) -> Iterator[tuple[str | None, Json]]:
+        state = client.batches.retrieve(batch)
+        if state.status == "failed" and state.errors and state.errors.data:
+            error = state.errors.data[0]
+            status = 429 if error.code == "token_limit_exceeded" else 400
+            yield None, {"status": status, "body": error.to_dict()}
+        for file in filter(None, (state.output_file_id, state.error_file_id)):
+            with client.files.with_streaming_response.content(file) as content:
+                for line in map(json.loads, filter(bytes.strip, _lines(content.iter_bytes()))):
+                    if response := line.get("response"):
+                        result = {"status": response["status_code"], "body": response.get("body")}
+                        yield line["custom_id"], result
+
+    def response(self, body: Json) -> Any:
+        from openai.types.chat import ChatCompletion
+
+        return ChatCompletion.construct(**body)
+
+
+def _lines(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """Split at newlines alone. The SDK's own splitter also breaks at U+2028 inside a string."""
+    rest = b""
+    for chunk in chunks:
+        *whole, rest = (rest + chunk).split(b"\n")
+        yield from whole
+    yield rest
+
+
+def batch_api(model: Backend) -> BatchApi:
+    if type(model) is AnthropicModel:
+        return AnthropicBatches(model)
+    if type(model) is OpenAIModel:
+        return OpenAIBatches(model)
+    raise ConfigError(f"{model.name} takes no batches: only anthropic/ and openai/ judges do.")

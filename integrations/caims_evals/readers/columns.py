@@ -1,0 +1,152 @@
+"""Finds which column holds what, by its usual names or by the user's ``--map``."""
+
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from caims_core._base.errors import ConfigError, InputError, choices
+
+NAMES = {  # within a field, a name in an earlier group outranks one in a later group
+    "question": (
+        "question",
+        "user input, user query, user question, user message, user prompt, query",
+        "input, prompt, instruction, inputs, questions",
+        "user, human",
+    ),
+    "response": (
+        "response",
+        "actual output, model output, model response, model answer, generated answer, "
+        "generated response, generated text, assistant response, llm response, llm output, "
+        "ai response, bot response, chatgpt response",
+        "answer, output, completion, prediction, generation, reply, outputs, answers, responses",
+        "assistant",
+    ),
+    "messages": ("messages", "conversation, conversations, turns, chat, dialogue, dialog"),
+    "history": ("history", "chat history, conversation history"),
+    "system": ("system", "system prompt, system message", "chatbot role"),
+    "steps": ("steps",),
+    "tools_called": ("tools called",),
+    "context": ("retrieval context, retrieved context, retrieved contexts, contexts, context",),
+    "reference": (
+        "reference",
+        "expected output, expected answer, expected response, reference answer, ground truth, "
+        "gold answer, correct answer, ideal, expected outcome",
+        "expected, target",
+    ),
+    "id": ("id", "sample id, row id, question id, case id, test id, example id, custom id"),
+    "conversation_id": ("conversation id", "session id, thread id, chat id"),
+    "turn": ("turn",),
+    "metadata": ("metadata", "additional metadata"),
+}
+_SIDE_BY_SIDE = {"context", "id", "conversation_id", "metadata"}
+"""These can have several columns: contexts add up, and of the rest the first wins."""
+
+
+@lru_cache(maxsize=4096)
+def plain(name: str) -> str:
+    """Return a name without its case, spacing and punctuation."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold())) or name
+
+
+_KNOWN = {
+    plain(name): (field, rank, order)
+    for field, groups in NAMES.items()
+    for rank, group in enumerate(groups)
+    for order, name in enumerate(group.split(", "))
+}
+
+
+@dataclass(frozen=True)
+class Columns:
+    mapped: tuple[tuple[str, str], ...] = ()
+    """Fields and the columns that the user chose for them. An empty column means none."""
+    answered: bool = True
+    """Whether a row needs its answer. If not, only its question is read."""
+
+    @classmethod
+    def chosen(cls, mapping: Mapping[str, str] | None) -> "Columns":
+        for field in mapping or {}:
+            if field not in NAMES:
+                raise ConfigError(f"Cannot map {field!r}. {choices(field, NAMES)}")
+        return cls(tuple((mapping or {}).items()))
+
+    def fields(self, headers: Iterable[str]) -> Mapping[str, tuple[str, ...]]:
+        """Return the columns of each field that has any, or raise if that is in doubt."""
+        return _resolve(self, tuple(headers))
+
+    def is_header(self, cells: Iterable[str]) -> bool:
+        """Whether these could be a table's column names, be they ambiguous or not."""
+        names = {plain(cell) for cell in cells}
+        found = {_KNOWN[name][0] for name in names if name in _KNOWN}
+        found |= {field for field, column in self.mapped if plain(column) in names}
+        needed = {"question", "response"} if self.answered else {"question"}
+        return needed <= found or "messages" in found or bool(message_columns(names))
+
+
+def message_columns(headers: Iterable[str]) -> tuple[str, str] | None:
+    """Return the columns for who spoke and what was said, if each row is one message."""
+    names = {plain(header): header for header in headers}
+    who = next((names[n] for n in ("role", "from", "speaker", "sender") if n in names), None)
+    what = next((names[n] for n in ("content", "value", "message", "text") if n in names), None)
+    if who is None or what is None or any(_KNOWN.get(n, " ")[0] == "response" for n in names):
+        return None
+    return who, what
+
+
+def listed(headers: Iterable[str]) -> str:
+    names = [repr(name[:60]) for name in headers]
+    return ", ".join([*names[:40], *(["..."] if names[40:] else [])]) or "nothing"
+
+
+def missing(field: str, headers: Iterable[str]) -> InputError:
+    return InputError(
+        f"no {field}. Found: {listed(headers)}. Name its column {field!r}, or pass "
+        f"--map {field}=COLUMN."
+    )
+
+
+def look_up(row: Any, column: str) -> Any:
+    """Return a column's value. ``a.b`` and ``a.0`` reach into a nested one."""
+    if column in row:
+        return row[column]
+    for step in column.split("."):
+        if isinstance(row, list) and step.isdecimal() and int(step) < len(row):
+            row = row[int(step)]
+        elif isinstance(row, Mapping):
+            row = row.get(step)
+        else:
+            return None
+    return row
+
+
+@lru_cache(maxsize=256)
+def _resolve(columns: Columns, headers: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
+    chosen = {field: _mapped(field, column, headers) for field, column in columns.mapped}
+    taken = {column for found in chosen.values() for column in found}
+    usual = sorted((_KNOWN[plain(h)], h) for h in headers if plain(h) in _KNOWN and h not in taken)
+    for field in NAMES.keys() - chosen.keys():
+        ranked = [(rank, header) for (own, rank, _), header in usual if own == field]
+        chosen[field] = best = tuple(header for rank, header in ranked if rank == ranked[0][0])
+        if field == "question" and [plain(header) for header in best] == ["input", "instruction"]:
+            chosen[field] = best[::-1]  # Alpaca's two halves of one question
+        elif field == "response" and not columns.answered:
+            chosen[field] = best[:1]
+        elif len(best) > 1 and field not in _SIDE_BY_SIDE:
+            raise InputError(
+                f"{' and '.join(map(repr, best))} could each be the {field}. Found: "
+                f"{listed(headers)}. Choose with --map {field}=COLUMN."
+            )
+        elif field != "context":
+            chosen[field] = best[:1]
+    return {field: found for field, found in chosen.items() if found}
+
+
+def _mapped(field: str, column: str, headers: tuple[str, ...]) -> tuple[str, ...]:
+    if not column or column in headers or column.partition(".")[0] in headers:
+        return (column,) if column else ()
+    alike = tuple(header for header in headers if plain(header) == plain(column))
+    if len(alike) != 1:
+        raise InputError(f"no column {column!r} for the {field}. Found: {listed(headers)}.")
+    return alike

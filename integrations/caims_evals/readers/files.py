@@ -1,0 +1,108 @@
+"""From a file to its records, and on to the interactions that get scored."""
+
+import logging
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from pydantic import ValidationError
+
+from caims_core import Interaction
+from caims_core._base.errors import InputError, describe_invalid
+from caims_core._base.interaction import IdMaker
+from caims_evals.readers import limits
+from caims_evals.readers.columns import Columns
+from caims_evals.readers.record import Record
+from caims_evals.readers.shapes import is_lm_eval, record_of
+from caims_evals.readers.source import Row, Source, open_source
+from caims_evals.readers.syntax import rows_of
+
+logger = logging.getLogger("caims")
+Location = str | os.PathLike[str]
+
+
+def _stop(error: InputError) -> None:
+    raise error
+
+
+def log_warning(message: str) -> None:
+    logger.warning("%s", message)
+
+
+@dataclass(frozen=True)
+class Reader:
+    columns: Columns
+    on_invalid: Callable[[InputError], None] = _stop
+    """Is given the error of a row that the rest of its file can do without."""
+
+    def records(self, path: Location) -> Iterator[Record]:
+        with open_source(path, log_warning) as source:
+            is_empty = True
+            for row in distinct_rows(source, self.columns):
+                is_empty = False
+                try:
+                    with reading(source, row):
+                        record = record_of(row.value, self.columns)
+                except InputError as error:
+                    self.on_invalid(error)
+                else:
+                    yield record
+            if is_empty:
+                raise InputError(f"{source.name} has no rows.")
+
+
+def distinct_rows(source: Source, columns: Columns) -> Iterator[Row]:
+    """lm-eval writes each document again for each of its task's filters."""
+    first_filter = None
+    for row in rows_of(source, columns):
+        if is_lm_eval(row.value):
+            first_filter = first_filter or row.value.get("filter")
+            if row.value.get("filter") != first_filter:
+                continue
+        yield row
+
+
+@contextmanager
+def reading(source: Source, row: Row) -> Iterator[None]:
+    """Check a row, and name it in whatever goes wrong with it."""
+    try:
+        if isinstance(row.value, InputError):
+            raise row.value
+        limits.check_row(row.value)
+        yield
+    except InputError as error:
+        raise source.error(row.place, error) from None
+    except ValidationError as error:
+        raise source.error(row.place, f"{describe_invalid(error)}.") from None
+    except (LookupError, TypeError, AttributeError) as error:  # hosts' rows are taken on trust
+        problem = f"a part is missing or of the wrong kind ({type(error).__name__}: {error})."
+        raise source.error(row.place, f"{problem} Use the file as its program wrote it.") from None
+
+
+def read_records(path: Location, *, answered: bool = True) -> Iterator[Record]:
+    """Yield a file's records. Unless ``answered``, a row needs only its question."""
+    return Reader(Columns(answered=answered)).records(path)
+
+
+def interactions_of(record: Record, ids: IdMaker, every_turn: bool) -> Iterator[Interaction]:
+    for turn in record.every_turn(ids) if every_turn and record.turn is None else [record]:
+        yield ids.identify(turn.interaction())
+
+
+def read_interactions(
+    path: Location, /, *, columns: Mapping[str, str] | None = None, every_turn: bool = False
+) -> Iterator[Interaction]:
+    """Yield the interactions in any file that ``caims score`` reads, each with its id.
+
+    Args:
+        path: The file. Its format is recognised by its content.
+        columns: The column for a field, as in ``{"response": "Model B"}``.
+        every_turn: Yield each assistant turn of a conversation, as ``ID#TURN``, not only the last.
+
+    Raises:
+        ConfigError: The file or a row cannot be read. The message names the place and the fix.
+    """
+    ids = IdMaker()
+    for record in Reader(Columns.chosen(columns)).records(path):
+        yield from interactions_of(record, ids, every_turn)

@@ -1,0 +1,180 @@
+"""Inspect's samples as JSON: from a log in either format, or from a task that is running."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from caims_core import Message, ToolCall
+from caims_core._base.errors import InputError, require_package
+from caims_core._base.thinking import THINKING_CAVEAT
+from caims_core._base.values import as_text
+from caims_evals.readers.chat import not_shown
+from caims_evals.readers.record import Record
+from caims_evals.readers.rows import passages
+from caims_evals.readers.source import Row, Source
+
+Json = Mapping[str, Any]
+UNPARSED = "unparsed arguments"
+_ATTACHMENT = "attachment://"
+_SAMPLES_AT_ONCE = 100
+_KEPT = ("id", "epoch", "target", "messages", "output", "scores", "metadata", "error")
+
+
+class Sample(dict[str, Any]):
+    """What is needed of a logged sample, with the log's model and number of epochs."""
+
+
+def is_log(document: Any) -> bool:
+    is_mapping = isinstance(document, Mapping) and isinstance(document.get("eval"), Mapping)
+    return is_mapping and isinstance(document.get("samples"), list)
+
+
+def archive_rows(source: Source) -> Iterator[Row]:
+    require_package(f"Reading {source.name}", "inspect_ai", "caims-evals[inspect]")
+    from inspect_ai import log
+
+    def samples() -> Iterator[Json]:
+        listed = log.read_eval_log_sample_summaries(path, format="eval")
+        keys = sorted({(s.id, s.epoch) for s in listed}, key=lambda k: (k[1], str(k[0]).zfill(20)))
+        for start in range(0, len(keys), _SAMPLES_AT_ONCE):
+            some = keys[start : start + _SAMPLES_AT_ONCE]
+            for sample in log.read_eval_log_samples_by_id(path, some, format="eval"):
+                events = [{"event": event.event} for event in sample.events]
+                fields = sample.model_dump(mode="json", include={*_KEPT, "attachments"})
+                yield fields | {"events": events}
+
+    path = str(source.path.absolute())
+    try:
+        header = log.read_eval_log(path, header_only=True, format="eval")
+        if header.status != "success":
+            source.warn(f"{source.name}: the status is {header.status}, so samples may be missing.")
+        yield from sample_rows(header.eval.model_dump(include={"model", "config"}), samples())
+    except Exception as error:  # it passes on those of its archive, decompressor and parser
+        raise source.error("", f"Inspect cannot read it ({str(error)[:300]}).") from None
+
+
+def sample_rows(spec: Json, samples: Iterable[Any]) -> Iterator[Row]:
+    origin = {"model": spec.get("model"), "epochs": (spec.get("config") or {}).get("epochs")}
+    for number, sample in enumerate(samples, 1):
+        if not isinstance(sample, Mapping):
+            yield Row(f"sample {number}", InputError("it is not a sample."))
+            continue
+        kept = Sample({key: sample.get(key) for key in _KEPT} | origin)
+        events = (event for event in sample.get("events") or () if isinstance(event, Mapping))
+        kept["compactions"] = sum(event.get("event") == "compaction" for event in events)
+        if attachments := sample.get("attachments"):
+            kept["messages"] = _attached(kept["messages"], attachments)
+        yield Row(f"sample {sample.get('id', number)}", kept)
+
+
+def _attached(value: Any, attachments: Json, depth: int = 6) -> Any:
+    if isinstance(value, str) and value.startswith(_ATTACHMENT):
+        found = attachments.get(value.removeprefix(_ATTACHMENT), value)
+        return value if str(found).startswith("data:") else found
+    if depth and isinstance(value, list):
+        return [_attached(item, attachments, depth - 1) for item in value]
+    if depth and isinstance(value, Mapping):
+        return {key: _attached(item, attachments, depth - 1) for key, item in value.items()}
+    return value
+
+
+def identity(sample: Sample) -> dict[str, Any]:
+    """Return a sample's ids and tags. Its epochs are one cluster, and each has its own id."""
+    name, epoch, repeated = str(sample["id"]), sample["epoch"] or 1, (sample["epochs"] or 1) > 1
+    model = {} if sample["model"] in (None, "none/none") else {"model": sample["model"]}
+    return {
+        "id": name if epoch == 1 else f"{name}@{epoch}",
+        "conversation_id": name if repeated else None,
+        "metadata": model | ({"epoch": epoch} if repeated else {}),
+    }
+
+
+def logged_record(sample: Sample) -> Record:
+    if sample["error"] and not (sample["output"] or {}).get("choices"):
+        raise InputError(f"it has no answer, because it failed: {sample['error']['message'][:200]}")
+    record = sample_record(sample)
+    named = identity(sample)
+    named["metadata"] |= record.metadata
+    return replace(record, compactions=sample["compactions"], **named)
+
+
+def sample_record(sample: Json) -> Record:
+    """Return what a sample's scorer should see. A sample's ``context`` metadata is the context."""
+    metadata, output = dict(sample["metadata"] or {}), sample["output"] or {}
+    said = output["choices"][0]["message"] if output.get("choices") else {"content": ""}
+    had_thinking = any(part["type"] == "reasoning" for part in _parts(said))
+    completion = output.get("completion") or _text(said, media=False)
+    return Record(
+        messages=tuple(_ending_in_answer(sample["messages"], completion)),
+        id=str(sample["id"]),
+        context=tuple(passages(metadata.pop("context", None))),
+        reference="\n".join(filter(str.strip, passages(sample["target"]))) or None,
+        metadata=metadata,
+        caveats=(THINKING_CAVEAT,) if had_thinking else (),
+    )
+
+
+def _ending_in_answer(given: Sequence[Json], completion: str) -> list[Message]:
+    """Make the sample's output the last assistant turn, exactly once.
+
+    A solver can set the output without adding a message, and a sample that hit a limit can have
+    no answer at all. Then an assistant turn from the dataset must not be scored in its place.
+    """
+    messages = [converted for message in given for converted in from_inspect(message)]
+    last = next((m for m in reversed(given) if m["role"] == "assistant"), None)
+    answer = Message(role="assistant", content=completion)
+    if last is None or (last.get("source") == "input" and given[-1]["role"] == "user"):
+        return [*messages, answer]
+    if completion.strip() in ("", _text(last, media=False).strip()):
+        return messages
+    if given[-1] is last and not messages[-1].tool_calls and last.get("source") != "input":
+        return [*messages[:-1], answer]
+    return [*messages, answer]
+
+
+def from_inspect(message: Json) -> list[Message]:
+    if message["role"] == "tool":
+        error = message.get("error")
+        result = Message(
+            role="tool",
+            content=error["message"] if error else _text(message),
+            name=message.get("function"),
+            tool_call_id=message.get("tool_call_id"),
+            is_error=bool(error),
+        )
+        return [result]
+    calls = tuple(
+        ToolCall(id=call["id"], name=call["function"], arguments=_arguments(call))
+        for call in message.get("tool_calls") or ()
+    )
+    used = [part for part in _parts(message) if part["type"] == "tool_use"]
+    own = Message(role=message["role"], content=_text(message), tool_calls=calls)
+    return [*(step for part in used for step in _provider_tool_steps(part)), own]
+
+
+def _arguments(call: Json) -> str:
+    unparsed = call.get("parse_error") == UNPARSED
+    return str(as_text(call["arguments"][UNPARSED] if unparsed else call["arguments"]))
+
+
+def _provider_tool_steps(part: Json) -> list[Message]:
+    call = ToolCall(id=part["id"], name=part["name"], arguments=part["arguments"])
+    content, failed = part.get("error") or part["result"], part.get("error") is not None
+    return [
+        Message(role="assistant", tool_calls=(call,)),
+        Message(role="tool", content=content, tool_call_id=call.id, is_error=failed),
+    ]
+
+
+def _parts(message: Json) -> list[Json]:
+    content = message["content"]
+    return [{"type": "text", "text": content}] if isinstance(content, str) else list(content)
+
+
+def _text(message: Json, *, media: bool = True) -> str:
+    return "\n".join(
+        part["text"] if part["type"] == "text" else not_shown(part["type"])
+        for part in _parts(message)
+        if part["type"] == "text"
+        or (media and part["type"] not in ("reasoning", "tool_use", "data"))
+    )

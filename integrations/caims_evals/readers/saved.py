@@ -1,0 +1,80 @@
+"""Our verdicts, from a results file or from inside a host's own output."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from caims_core import Failure, Interaction, Verdict
+from caims_core._base.errors import InputError
+from caims_core._base.interaction import IdMaker
+from caims_core._models.protocol import Usage
+from caims_core._scoring.results import parse_verdict
+from caims_evals.readers.columns import Columns
+from caims_evals.readers.files import Location, distinct_rows, log_warning, reading
+from caims_evals.readers.record import numbered
+from caims_evals.readers.shapes import Held, held_in, is_verdict, record_of
+from caims_evals.readers.source import Cells, open_source
+
+_FIX = "Give the JSON Lines that `caims score -o` saved, or a host's output with our scorer in it."
+
+
+def saved_verdicts(path: Location) -> Iterator[Verdict]:
+    """Yield a file's verdicts. A host's row that lost its verdict gives an unscored one."""
+    model: Verdict | None = None
+    is_results_file = False
+    lost: list[tuple[str, Interaction]] = []
+    seen = Counter[str]()
+    with open_source(path, log_warning) as source:
+        for row in distinct_rows(source, Columns()):
+            if isinstance(row.value, Cells):
+                break
+            with reading(source, row):
+                if not isinstance(row.value, Mapping):
+                    raise InputError(f"not a verdict. {_FIX}")
+                held, is_own = held_in(row.value), is_verdict(row.value)
+                verdicts = [parse_verdict(data, "its verdict") for data in held.verdicts]
+                if not is_own:
+                    verdicts = [_as_hosted(verdict, held, seen) for verdict in verdicts]
+                if not verdicts and held.lost:
+                    lost.append((held.lost, _interaction(row.value, held, row.place)))
+                elif not verdicts and is_results_file:
+                    raise InputError(f"not a verdict. {_FIX}")
+            if model is None and verdicts:
+                model, is_results_file = verdicts[0], is_own
+            while model is not None and lost:
+                yield _unscored(model, *lost.pop(0), seen)
+            yield from verdicts
+        if model is None:
+            failed = f" Its first row failed: {lost[0][0][:300]}" if lost else ""
+            raise InputError(f"{source.name} holds no verdict. {_FIX}{failed}")
+
+
+def _as_hosted(verdict: Verdict, held: Held, seen: Counter[str]) -> Verdict:
+    """A host scores each row alone, so repeats have yet to be counted."""
+    if (interaction := verdict.interaction) is None:
+        return verdict
+    name = numbered(held.identity.get("id", verdict.id), seen)
+    tags = held.identity.get("metadata", {}) | interaction.metadata
+    changes = held.identity | {"id": name, "metadata": tags}
+    return verdict.model_copy(
+        update={"id": name, "interaction": interaction.model_copy(update=changes)}
+    )
+
+
+def _interaction(row: Mapping[str, Any], held: Held, place: str) -> Interaction:
+    with suppress(InputError):
+        return IdMaker().identify(record_of(row, Columns()).interaction())
+    return Interaction(**{"question": "", "response": "", "id": place} | held.identity)
+
+
+def _unscored(model: Verdict, why: str, interaction: Interaction, seen: Counter[str]) -> Verdict:
+    name = numbered(str(interaction.id), seen)
+    return Verdict(
+        id=name,
+        status="unscored",
+        failures=(Failure(kind="no_verdict", message=" ".join(why.split())[-400:]),),
+        usage=Usage(),
+        provenance=model.provenance.model_copy(update={"truncated": False}),
+        interaction=interaction.model_copy(update={"id": name}),
+    )

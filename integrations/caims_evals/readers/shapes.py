@@ -1,0 +1,90 @@
+"""What a row means: one of our verdicts, a host's own row, a list of messages, or named columns."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from caims_core._base.errors import InputError
+from caims_core._scoring.notices import NO_TEXT_CAVEAT
+from caims_core._scoring.results import parse_verdict
+from caims_evals.readers import inspect_logs
+from caims_evals.readers.columns import Columns
+from caims_evals.readers.lm_eval_samples import lm_eval_record
+from caims_evals.readers.promptfoo_text import is_result, result_record, result_tags
+from caims_evals.readers.record import Record
+from caims_evals.readers.rows import row_record
+
+
+@dataclass(frozen=True)
+class Held:
+    """What a host's row holds of ours."""
+
+    verdicts: list[Any]
+    """As JSON: one, or one for each turn of a conversation."""
+    lost: str | None = None
+    """Why there is none, in a row that should have one."""
+    identity: dict[str, Any] = field(default_factory=dict)
+    """Fields of the interaction that the host knows better than the verdict does."""
+
+
+def record_of(row: Any, columns: Columns) -> Record:
+    if isinstance(row, list):
+        row = {"messages": row}
+    if not isinstance(row, Mapping):
+        raise InputError('a row should be an object, as in {"question": "...", "response": "..."}.')
+    if len((held := held_in(row)).verdicts) == 1:  # so the same request comes from the cache
+        verdict = parse_verdict(held.verdicts[0], "its verdict")
+        if verdict.interaction is None or NO_TEXT_CAVEAT in verdict.caveats:
+            raise InputError("it was saved with --no-text. Score the file that it came from.")
+        record = Record.of(verdict.interaction)
+        tags = {"metadata": held.identity.get("metadata", {}) | record.metadata}
+        changes: dict[str, Any] = {"id": verdict.id} | held.identity | tags
+        return replace(record, **changes)
+    if isinstance(row, inspect_logs.Sample):
+        return inspect_logs.logged_record(row)
+    if is_result(row):
+        return result_record(row)
+    if is_lm_eval(row):
+        return lm_eval_record(row)
+    return row_record(row, columns)
+
+
+def is_lm_eval(row: Any) -> bool:
+    return isinstance(row, Mapping) and "doc_id" in row and "resps" in row
+
+
+def is_verdict(value: Any) -> bool:
+    return isinstance(value, Mapping) and value.get("kind") == "verdict" and "format" in value
+
+
+def held_in(row: Mapping[str, Any]) -> Held:
+    """Where several metrics or assertions each saved a verdict, the first is taken."""
+    if is_verdict(row):
+        return Held([row])
+    if isinstance(row, inspect_logs.Sample):
+        saved = (score.get("metadata") for score in (row["scores"] or {}).values())
+        lost = "The sample failed." if row["error"] else "The sample has no CAIMS score."
+        return Held([*filter(is_verdict, saved)][:1], lost, inspect_logs.identity(row))
+    if is_result(row):
+        parts = list(_assertions(row.get("gradingResult") or {}))
+        reasons = [str(part.get("reason")) for part in parts] or [str(row.get("error"))]
+        failed = (r for r in reasons if "caims_core" in r or (row.get("error") and not parts))
+        verdicts = [*filter(is_verdict, (part.get("metadata") for part in parts))][:1]
+        return Held(verdicts, next(failed, None), {"metadata": result_tags(row)})
+    if is_lm_eval(row):
+        return Held([*filter(is_verdict, [(row.get("doc") or {}).get("caims")])])
+    ours = [m for m in row.get("metricsData") or () if "CAIMS" in str(m.get("name"))]
+    for metric in ours:
+        with suppress(json.JSONDecodeError):
+            logs = json.loads(metric.get("verboseLogs") or "")
+            if verdicts := [*filter(is_verdict, logs if isinstance(logs, list) else [logs])]:
+                return Held(verdicts)
+    return Held([], next((str(m["error"]) for m in ours if m.get("error")), None))
+
+
+def _assertions(result: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
+    for part in result.get("componentResults") or ():
+        yield part
+        yield from _assertions(part)

@@ -1,0 +1,80 @@
+"""Excel workbooks. Every visible sheet that has the columns is read."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from datetime import date, datetime, time
+from functools import partial
+from typing import Any
+
+from caims_evals.readers import limits
+from caims_evals.readers.columns import Columns
+from caims_evals.readers.source import Cells, Row, Source
+from caims_evals.readers.tables import HEADER_WITHIN, Line, find_header, no_header, table_rows
+
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^<>]*(?<!/)>')
+
+
+def workbook_rows(source: Source, archive: zipfile.ZipFile, columns: Columns) -> Iterator[Row]:
+    _check_size(source, archive)
+    sheets = _sheets(source)
+    headers = {name: find_header(lines[:HEADER_WITHIN], columns) for name, lines in sheets.items()}
+    tables = {name: header for name, header in headers.items() if header}
+    if not tables:
+        name, lines = max(sheets.items(), key=lambda sheet: len(sheet[1]), default=("", []))
+        raise no_header(source, lines[:HEADER_WITHIN], columns, f"sheet {name!r}, row")
+    if others := [repr(name) for name in sheets if sheets[name] and name not in tables]:
+        source.warn(f"{source.name}: left out {', '.join(others)}, for lack of the columns.")
+    for name, header in tables.items():
+        for row in table_rows(source, sheets[name], header, columns, f"sheet {name!r}, row"):
+            if len(tables) > 1 and isinstance(row.value, Cells):
+                row.value.setdefault("sheet", name)
+            yield row
+
+
+def _sheets(source: Source) -> dict[str, list[Line]]:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    sheets = {}
+    try:
+        with source.path.open("rb") as file:
+            book = CalamineWorkbook.from_filelike(file)
+        for sheet in book.sheets_metadata:
+            if sheet.visible == SheetVisibleEnum.Visible:
+                grid = book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+                lines = ((n, [_shown(cell) for cell in row]) for n, row in enumerate(grid, 1))
+                sheets[sheet.name] = [line for line in lines if any(line[1])]
+    except CalamineError as error:
+        raise source.error("", f"the workbook cannot be read ({error}). Save it again.") from None
+    return sheets
+
+
+def _shown(cell: Any) -> str:
+    """Return a cell as Excel's general format shows it."""
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    if isinstance(cell, float):
+        return str(int(cell)) if cell.is_integer() and abs(cell) < 1e21 else f"{cell:.15g}"
+    if isinstance(cell, datetime) and cell.time() == time():
+        return date.isoformat(cell)
+    return str(cell).replace("\r\n", "\n")
+
+
+def _check_size(source: Source, archive: zipfile.ZipFile) -> None:
+    """A sheet is loaded as one grid, so a stray value in a far corner would fill the memory."""
+    if sum(member.file_size for member in archive.infolist()) > limits.DOCUMENT_BYTES:
+        raise source.error("", "the workbook is too large to load whole. Save it as CSV.")
+    for name in archive.namelist():
+        if "worksheets/" not in name:
+            continue
+        height, last, tail = 0, b"", b""
+        with archive.open(name) as sheet:
+            for chunk in iter(partial(sheet.read, 1 << 20), b""):
+                cells = _FILLED_CELL.findall(tail + chunk)
+                height = max(height, *(int(row) for _, row in cells), 0)
+                last = max({last, *(column for column, _ in cells)}, key=lambda c: (len(c), c))
+                tail = chunk[-200:]
+        width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(last)))
+        if width * height > limits.SHEET_CELLS:
+            problem = f"a sheet reaches to column {last.decode()} and row {height:,}"
+            raise source.error("", f"{problem}. Delete the stray cells, or save it as CSV.")
