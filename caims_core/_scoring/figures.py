@@ -7,6 +7,7 @@ from math import lcm, sqrt
 from statistics import stdev, variance
 from typing import Any
 
+from caims_core._base.statistics import t_quantile
 from caims_core._rubric.arithmetic import Scoring, band_of, from_subscores
 from caims_core._scoring.parts import Alert, Citation, Reading, Spread
 
@@ -72,13 +73,6 @@ def drift_alerts(kpis: dict[str, float], scoring: Scoring) -> list[Alert]:
     return [Alert(kind=DRIFT, level="critical" if critical else "warning", message=message)]
 
 
-def t_95(degrees_of_freedom: int) -> float:
-    """Return the multiple of a standard error that gives a 95% interval."""
-    from scipy.special import stdtrit
-
-    return float(stdtrit(degrees_of_freedom, 0.975))
-
-
 class _Mean:
     """Weighs every judge alike, however many of its readings came back. Exact, so in any order."""
 
@@ -118,7 +112,7 @@ def _spread(readings: Sequence[Reading], scores: list[Fraction], mean: float) ->
         repeated = [own for own in by_judge.values() if len(own) > 1]
         pooled = sum(variance(own) * (len(own) - 1) for own in repeated) / freedom
         scale = sum(Fraction(1, len(own)) for own in by_judge.values()) / len(by_judge) ** 2
-        margin = t_95(freedom) * sqrt(pooled * scale)
+        margin = t_quantile(freedom) * sqrt(pooled * scale)
         noise = {
             "sd_within": sqrt(pooled),
             "ci_low": max(mean - margin, 0),

@@ -1,12 +1,13 @@
 """Sums up a run one verdict at a time, without keeping the verdicts."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from math import sqrt
 
+from caims_core._base.statistics import t_quantile
 from caims_core._models.protocol import total_usage
-from caims_core._scoring.figures import t_95
 from caims_core._scoring.verdict import Verdict, missing_judges
 
 _WEAKEST_KEPT = 5
@@ -22,7 +23,7 @@ class Estimate:
     high: float | None
 
 
-class _Moments:
+class Moments:
     """Sums over clusters, each given as the total of its values and their count."""
 
     def __init__(self) -> None:
@@ -37,14 +38,27 @@ class _Moments:
         self.product += sign * total * count
         self.count_sq += sign * count * count
 
+    @classmethod
+    def of(cls, clusters: Iterable[Sequence[float]]) -> "Moments":
+        moments = cls()
+        for values in clusters:
+            moments.change(sum(round(value * _UNIT) for value in values), len(values), +1)
+        return moments
+
+    def mean(self) -> float:
+        return round(float(Fraction(self.total, self.count) / _UNIT), 8)
+
+    def standard_error(self) -> float:
+        """The cluster-robust one, which is the usual one when every cluster has one value."""
+        mean = Fraction(self.total, self.count)
+        residual = self.total_sq - 2 * mean * self.product + mean * mean * self.count_sq
+        return sqrt(residual * self.clusters / (self.clusters - 1)) / self.count / _UNIT
+
     def estimate(self) -> Estimate:
-        exact = Fraction(self.total, self.count)
-        mean = round(float(exact / _UNIT), 8)
+        mean = self.mean()
         if self.clusters < 2:
             return Estimate(mean, None, None)
-        residual = self.total_sq - 2 * exact * self.product + exact * exact * self.count_sq
-        error = sqrt(residual * self.clusters / (self.clusters - 1)) / self.count / _UNIT
-        margin = t_95(self.clusters - 1) * error
+        margin = t_quantile(self.clusters - 1) * self.standard_error()
         return Estimate(mean, max(mean - margin, 0), min(mean + margin, 100))
 
 
@@ -53,7 +67,7 @@ class Means:
 
     def __init__(self) -> None:
         self.rows = self.scored = 0
-        self._moments: dict[str, _Moments] = defaultdict(_Moments)
+        self._moments: dict[str, Moments] = defaultdict(Moments)
         self._conversations: dict[str, tuple[int, ...]] = {}
 
     @property

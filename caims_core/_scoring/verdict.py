@@ -126,6 +126,11 @@ def differences(one: Provenance, other: Provenance) -> list[str]:
     return [f"{what} ({a} against {b})" for what, (a, b) in pairs.items() if a != b]
 
 
+def is_borderline(verdict: Verdict, threshold: float) -> bool:
+    """Whether some readings reach a threshold and others do not."""
+    return len({reading.score >= round(threshold, 8) for reading in verdict.readings}) > 1
+
+
 def missing_judges(verdict: Verdict) -> list[str]:
     """Return the judges that gave no reading at all. A gate does not pass without them."""
     heard = {reading.judge for reading in verdict.readings}

@@ -5,10 +5,13 @@ from typing import TYPE_CHECKING
 from caims_core._base.exports import lazy_exports
 
 if TYPE_CHECKING:
+    from caims_evals.readers.controls import load_controls
     from caims_evals.readers.files import read_interactions
 else:
-    __getattr__, __dir__ = lazy_exports(__name__, {"readers.files": "read_interactions"})
+    __getattr__, __dir__ = lazy_exports(
+        __name__, {"readers.controls": "load_controls", "readers.files": "read_interactions"}
+    )
 
 del TYPE_CHECKING, lazy_exports
 
-__all__ = ["read_interactions"]
+__all__ = ["load_controls", "read_interactions"]

@@ -9,7 +9,7 @@ from caims_core._base.errors import choices
 from caims_core._rubric.rubric import subscores_of
 from caims_core._scoring import wording
 from caims_core._scoring.assemble import EMPTY
-from caims_core._scoring.verdict import missing_judges
+from caims_core._scoring.verdict import is_borderline, missing_judges
 
 DEFAULT_THRESHOLD = 0.5
 
@@ -51,8 +51,10 @@ class Limits:
             outcome = "meets" if value >= self.threshold else "is under"
             headline += f" {outcome} the threshold of {self.threshold:g}"
         is_subscore = self.kpi in verdict.subscores
+        is_close = not self.kpi and is_borderline(verdict, 100 * (self.threshold or 0))
         sentences = [
             f"{'MOCK: ' * verdict.provenance.mock}{headline}.",
+            "Borderline: its readings fall on both sides." if is_close else None,
             *self._missed_floors(verdict),
             None if self.kpi else wording.limit_sentence(verdict),
             None if is_subscore else wording.cost_sentence(verdict, self.kpi),

@@ -57,6 +57,10 @@ Results = Annotated[
     Path | None,
     Option("-o", "--output", metavar="FILE", help="Save the verdicts: JSON Lines, or a .csv."),
 ]
+Output = Annotated[
+    Path | None, Option("-o", "--output", metavar="FILE", help="Save the result as JSON.")
+]
+Markdown = Annotated[bool, Option("--markdown", help="Print Markdown, as for a pull request.")]
 NoText = Annotated[
     bool, Option("--no-text", help="Save neither the judged text nor the judge's quotes of it.")
 ]

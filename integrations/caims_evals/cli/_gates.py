@@ -9,7 +9,7 @@ from caims_core._base.errors import choices
 from caims_core._rubric.arithmetic import Scoring
 from caims_core._scoring.assemble import EMPTY
 from caims_core._scoring.summary import Summary
-from caims_core._scoring.verdict import missing_judges
+from caims_core._scoring.verdict import is_borderline, missing_judges
 from caims_evals.cli._exit import Exit
 from caims_evals.cli._terminal import count
 
@@ -53,7 +53,7 @@ class Gates:
         self._floors = {} if fail_under is None else {"score": on_scale("--fail-under", fail_under)}
         self._floors |= {key: on_scale(f"--min {key}", floor) for key, floor in minimums.items()}
         self._pass_rate, self._allowance = pass_rate, Allowance(max_unscored)
-        self._passed = 0
+        self._passed = self._borderline = 0
         if pass_rate is not None and not 0 <= pass_rate <= 1:
             raise ConfigError(f"--min-pass-rate takes a share, such as 0.95, not {pass_rate:g}.")
         if pass_rate is not None and not self._floors:
@@ -65,11 +65,18 @@ class Gates:
             raise ConfigError(f"--min: unknown KPI or sub-score {key!r}. {choices(key, known)}")
 
     def add(self, verdict: Verdict) -> None:
+        self._borderline += is_borderline(verdict, self._floors.get("score", 0))
         if self._pass_rate is None or verdict.score is None or missing_judges(verdict):
             return
         figures = {"score": verdict.score} | verdict.kpis | verdict.subscores
         reached = all(round(figures[key], 8) >= floor for key, floor in self._floors.items())
         self._passed += reached and all(alert.kind != EMPTY for alert in verdict.alerts)
+
+    def remarks(self) -> list[str]:
+        if not self._borderline:
+            return []
+        rows, floor = count(self._borderline, "row"), self._floors["score"]
+        return [f"Borderline: {rows} with readings on both sides of {floor:g}."]
 
     def outcome(self, summary: Summary) -> tuple[Exit, list[tuple[bool, str]]]:
         """Return the exit code, and for each limit whether it was met and a sentence."""

@@ -84,9 +84,8 @@ def replacing(
 ) -> Iterator[TextIO]:
     """Write beside ``path``, and take its place only at the end."""
     with _writing(path):
-        if path.exists() and any(Path(one).exists() and path.samefile(one) for one in inputs):
-            raise ConfigError(f"-o {path} would overwrite the input. Choose another name.")
-        direct = path.exists() and not path.is_file()  # a pipe or a device; a folder fails below
+        check_output(path, inputs)
+        direct = path.exists() and not path.is_file()  # a pipe or a device
         target = path if direct else path.resolve()
         draft = target if direct else target.with_name(f".{target.name}.{os.getpid()}.tmp")
         draft.parent.mkdir(parents=True, exist_ok=True)
@@ -108,6 +107,18 @@ def replacing(
         if not direct:
             draft.unlink(missing_ok=True)
         raise
+
+
+def check_output(path: Path | None, inputs: Sequence[str]) -> None:
+    """Refuse now, before anything is paid for, a place that could not be written later."""
+    if path is None:
+        return
+    with _writing(path):
+        if path.exists() and any(Path(one).exists() and path.samefile(one) for one in inputs):
+            raise ConfigError(f"-o {path} would overwrite the input. Choose another name.")
+        nearest = next(place for place in (path, *path.absolute().parents) if place.exists())
+        if nearest.is_dir() == (nearest == path) or not os.access(nearest, os.W_OK):
+            raise OSError(0, f"{nearest} is in the way, or is read-only")
 
 
 def _free_name(target: Path) -> Path:

@@ -64,6 +64,7 @@ class Results:
 
     def finish(self, remarks: Sequence[str] = ()) -> Exit:
         code, limits = self._gates.outcome(self._summary)
+        remarks = [*remarks, *self._gates.remarks()]
         if self._as_json:
             for line in (*remarks, *(sentence for _, sentence in limits)):
                 note(line)

@@ -45,30 +45,23 @@ def score(
     It reads JSON Lines, JSON, CSV, TSV, xlsx, YAML and the hosts' own output. To resume a run, or
     to retry its failures, run it again: only the rest is paid for.
     """
-    from contextlib import closing
-    from functools import partial
-
-    from caims_core import ConfigError, Interaction, Scorer, Verdict
-    from caims_evals._common.options import configure, judge_list
+    given = locals().copy()
+    from caims_core import ConfigError, Interaction, Verdict
     from caims_evals._common.self_judging import flag_self_judging
     from caims_evals.cli._gates import Gates
     from caims_evals.cli._inputs import Inputs, files_or_stdin
+    from caims_evals.cli._judging import Judging
     from caims_evals.cli._output import results_file
-    from caims_evals.cli._progress import progress
     from caims_evals.cli._results import Results, field_named
-    from caims_evals.cli._spending import Spending
     from caims_evals.readers.columns import Columns
 
     is_pair = question is not None and response is not None and not files
     if not is_pair and (question is not None or response is not None):
         raise ConfigError(_USAGE)
     sources = [] if is_pair else files_or_stdin(files, _USAGE)
-    options = {"samples": samples, "weights": weights, "gate": gate, "concurrency": concurrency}
-    settings, chosen = configure(rubric=rubric, cache=False if no_cache else None, **options)
-    scorer = Scorer(judge_list(judge) or None, rubric=chosen, settings=settings)
-    spending = Spending(scorer._models, scorer._caller, settings, rpm, max_cost, batch)
+    judging = Judging(given)
     gates = Gates(fail_under, flags.pairs(minimums, "--min", "eq=60"), min_pass_rate, max_unscored)
-    gates.check_keys(scorer._assembler.scoring)
+    gates.check_keys(judging.scorer._assembler.scoring)
     columns = Columns.chosen(flags.pairs(mappings, "--map", "response=Reply"))
     with Inputs() as inputs:
         if is_pair:
@@ -78,21 +71,15 @@ def score(
                 sources, columns, every_turn=every_turn, skip_invalid=skip_invalid, limit=limit
             )
         group_by = group_by and field_named(group_by, inputs.fields, "--group-by")
-        calls = partial(scorer._calls, inputs)
         if dry_run:
-            return spending.dry_run(calls, inputs.total, inputs.remarks(), as_json)
+            return judging.dry_run(inputs, inputs.total, as_json, inputs.remarks())
         fields = [name for name in inputs.fields if not no_text or name == group_by]
         with results_file(output, sources, fields) as file:
             results = Results(file, gates, group_by, as_json=as_json, no_text=no_text)
-            control = spending.control(calls, keep_text=not no_text)
 
             def keep(verdict: Verdict) -> None:
                 model = verdict.interaction and verdict.interaction.metadata.get("model")
                 results.add(flag_self_judging(verdict, model if isinstance(model, str) else None))
 
-            with progress(inputs.total, printing=as_json) as tally:
-                stream = scorer._stream(inputs, control, on_done=tally.add, rescue=keep)
-                with closing(stream) as verdicts:
-                    for verdict in verdicts:
-                        keep(verdict)
+            judging.run(inputs, inputs.total, keep, keep_text=not no_text, printing=as_json)
         raise typer.Exit(results.finish(inputs.remarks()))

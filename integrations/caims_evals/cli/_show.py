@@ -13,6 +13,7 @@ from caims_core._rubric.arithmetic import band_of
 from caims_core._scoring import wording
 from caims_core._scoring.summary import Estimate, Means, Summary
 from caims_core._scoring.wording import number
+from caims_evals.cli._page import outcome_lines, show
 from caims_evals.cli._terminal import bar, colour, console, count, dollars, lines, one_line, table
 
 _GROUPS_SHOWN = 40
@@ -37,14 +38,7 @@ def show_run(
         _show_details(summary, out)
     lines(out, remarks, "yellow")
     _show_footer(summary, sample, out)
-    show_limits(limits, out)
-
-
-def show_limits(limits: Sequence[tuple[bool, str]], out: Console) -> None:
-    if limits:
-        out.print()
-    for met, sentence in limits:
-        lines(out, [f"{'Passed' if met else 'FAILED'}: {sentence}"], "green" if met else "bold red")
+    show(outcome_lines(limits))
 
 
 def _show_groups(field: str, groups: Mapping[str, Means], kpis: list[str], out: Console) -> None:

@@ -16,7 +16,8 @@ def explain(verdict: Verdict) -> str:
     else:
         headline = f"**{mock}Proxy score {wording.number(verdict.score)} of 100 ({verdict.band})**"
         kpis = "\n".join(
-            f"- {key.upper()} **{wording.number(verdict.kpis[key])}**: {_plain(kpi.label.lower())}"
+            f"- {key.upper()} **{wording.number(verdict.kpis[key])}**: "
+            + as_plain_text(kpi.label.lower())
             for key, kpi in verdict.provenance.scoring.kpis.items()
         )
     causes = filter(None, [wording.limit_sentence(verdict), wording.cost_sentence(verdict)])
@@ -30,16 +31,16 @@ def explain(verdict: Verdict) -> str:
     ]
     blocks = [
         headline,
-        _plain(" ".join(causes)),
-        f"**The judge:** {_plain(said)}" if verdict.readings and said else "",
+        as_plain_text(" ".join(causes)),
+        f"**The judge:** {as_plain_text(said)}" if verdict.readings and said else "",
         kpis,
-        *map(_plain, filter(None, notes)),
+        *map(as_plain_text, filter(None, notes)),
         f"*{verdict.disclaimer}*",
     ]
     return "\n\n".join(filter(None, blocks))
 
 
-def _plain(text: str) -> str:
+def as_plain_text(text: str) -> str:
     """The judge quotes users' text, which must not turn into links, images or formulas."""
     escaped = _MARKUP.sub(r"\\\1", " ".join(text.split()))
     return re.sub(r"(?<=[a-z0-9])\\_(?=[a-z0-9])", "_", escaped)  # inert inside a word

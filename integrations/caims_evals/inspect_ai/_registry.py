@@ -1,6 +1,7 @@
 """Inspect's entry point: importing this registers the scorer and the tasks."""
 
+from caims_evals.inspect_ai._controls import controls
 from caims_evals.inspect_ai._scorer import caims
 from caims_evals.inspect_ai._tasks import conversations, replay
 
-__all__ = ["caims", "conversations", "replay"]
+__all__ = ["caims", "controls", "conversations", "replay"]

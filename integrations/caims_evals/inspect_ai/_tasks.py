@@ -50,7 +50,7 @@ def conversations(
     return Task(
         dataset=_dataset(path, answered=False),
         solver=_ask(),
-        scorer=_checked_scorer(options),
+        scorer=checked_scorer(options),
         version=CONVERSATIONS_VERSION if dataset is None else 0,
         metadata={"disclaimer": DISCLAIMER},
     )
@@ -81,14 +81,14 @@ def replay(
             raise InputError("caims_evals/replay needs answers to score: -T dataset=answers.jsonl")
     return Task(
         dataset=_dataset(Path(str(dataset)), answered=True),
-        solver=_replay(),
-        scorer=_checked_scorer(options),
+        solver=recorded_answer(),
+        scorer=checked_scorer(options),
         model="none/none",
         metadata={"disclaimer": DISCLAIMER},
     )
 
 
-def _checked_scorer(options: dict[str, Any]) -> Scorer:
+def checked_scorer(options: dict[str, Any]) -> Scorer:
     """These tasks bind no role of their own, so a missing judge shows before a log is started."""
     scorer: Any = caims(**options)
     if is_loading_tasks():
@@ -100,10 +100,10 @@ def _checked_scorer(options: dict[str, Any]) -> Scorer:
 def _dataset(path: Path, *, answered: bool) -> MemoryDataset:
     with plain_errors():
         records = read_records(path, answered=answered)
-        return MemoryDataset(list(_samples(records, answered)), name=path.stem)
+        return MemoryDataset(list(samples_of(records, answered=answered)), name=path.stem)
 
 
-def _samples(records: Iterator[Record], answered: bool) -> Iterator[Sample]:
+def samples_of(records: Iterator[Record], *, answered: bool) -> Iterator[Sample]:
     for record in with_ids(records):
         if answered:  # a question that follows the last answer is not the one that it answers
             record = replace(record, messages=record.messages[: record.turn_ends()[-1]])
@@ -138,8 +138,8 @@ def _ask() -> Solver:
     return solve
 
 
-@solver(name="recorded_answer")
-def _replay() -> Solver:
+@solver
+def recorded_answer() -> Solver:
     """Give the answer that is on record."""
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:

@@ -40,6 +40,14 @@ NAMES = {  # within a field, a name in an earlier group outranks one in a later 
     "turn": ("turn",),
     "metadata": ("metadata", "additional metadata"),
 }
+_PAIRS = [
+    ("chosen", "rejected"),
+    *(
+        (stem + first, stem + second)
+        for stem in ("output", "response", "answer", "completion", "conversation")
+        for first, second in ("12", "ab")
+    ),
+]
 _SIDE_BY_SIDE = {"context", "id", "conversation_id", "metadata"}
 """These can have several columns: contexts add up, and of the rest the first wins."""
 
@@ -64,6 +72,10 @@ class Columns:
     """Fields and the columns that the user chose for them. An empty column means none."""
     answered: bool = True
     """Whether a row needs its answer. If not, only its question is read."""
+    pairs: bool = False
+    """Whether a row may hold two answers."""
+    unread: str | None = None
+    """A column that stays metadata whatever its name, because the judge must not see it."""
 
     @classmethod
     def chosen(cls, mapping: Mapping[str, str] | None) -> "Columns":
@@ -82,6 +94,7 @@ class Columns:
         found = {_KNOWN[name][0] for name in names if name in _KNOWN}
         found |= {field for field, column in self.mapped if plain(column) in names}
         needed = {"question", "response"} if self.answered else {"question"}
+        found |= {"response"} if self.pairs and pair_columns(names) else set()
         return needed <= found or "messages" in found or bool(message_columns(names))
 
 
@@ -93,6 +106,12 @@ def message_columns(headers: Iterable[str]) -> tuple[str, str] | None:
     if who is None or what is None or any(_KNOWN.get(n, " ")[0] == "response" for n in names):
         return None
     return who, what
+
+
+def pair_columns(headers: Iterable[str]) -> tuple[str, str] | None:
+    """Return the columns of a row's two answers, if it has two."""
+    names = {plain(header): header for header in headers}
+    return next(((names[a], names[b]) for a, b in _PAIRS if a in names and b in names), None)
 
 
 def listed(headers: Iterable[str]) -> str:
@@ -125,6 +144,7 @@ def look_up(row: Any, column: str) -> Any:
 def _resolve(columns: Columns, headers: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
     chosen = {field: _mapped(field, column, headers) for field, column in columns.mapped}
     taken = {column for found in chosen.values() for column in found}
+    taken |= {h for h in headers if columns.unread and plain(h) == plain(columns.unread)}
     usual = sorted((_KNOWN[plain(h)], h) for h in headers if plain(h) in _KNOWN and h not in taken)
     for field in NAMES.keys() - chosen.keys():
         ranked = [(rank, header) for (own, rank, _), header in usual if own == field]

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -12,7 +13,8 @@ from caims_core import Interaction
 from caims_core._base.errors import InputError, describe_invalid
 from caims_core._base.interaction import IdMaker
 from caims_evals.readers import limits
-from caims_evals.readers.columns import Columns
+from caims_evals.readers.columns import Columns, pair_columns
+from caims_evals.readers.pairs import pair_records
 from caims_evals.readers.record import Record
 from caims_evals.readers.shapes import is_lm_eval, record_of
 from caims_evals.readers.source import Row, Source, open_source
@@ -38,18 +40,23 @@ class Reader:
 
     def records(self, path: Location) -> Iterator[Record]:
         with open_source(path, log_warning) as source:
-            is_empty = True
+            is_empty, ids = True, IdMaker()
             for row in distinct_rows(source, self.columns):
                 is_empty = False
                 try:
                     with reading(source, row):
-                        record = record_of(row.value, self.columns)
+                        records = self._records_of(row.value, ids)
                 except InputError as error:
                     self.on_invalid(error)
                 else:
-                    yield record
+                    yield from records
             if is_empty:
                 raise InputError(f"{source.name} has no rows.")
+
+    def _records_of(self, row: Any, ids: IdMaker) -> list[Record]:
+        if self.columns.pairs and isinstance(row, dict) and (sides := pair_columns(row)):
+            return pair_records(row, sides, self.columns, ids)
+        return [record_of(row, self.columns)]
 
 
 def distinct_rows(source: Source, columns: Columns) -> Iterator[Row]:

@@ -1,8 +1,9 @@
 """Our verdicts, from a results file or from inside a host's own output."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Generator, Mapping
+from contextlib import closing, suppress
+from pathlib import Path
 from typing import Any
 
 from caims_core import Failure, Interaction, Verdict
@@ -19,7 +20,7 @@ from caims_evals.readers.source import Cells, open_source
 _FIX = "Give the JSON Lines that `caims score -o` saved, or a host's output with our scorer in it."
 
 
-def saved_verdicts(path: Location) -> Iterator[Verdict]:
+def saved_verdicts(path: Location) -> Generator[Verdict, None, None]:
     """Yield a file's verdicts. A host's row that lost its verdict gives an unscored one."""
     model: Verdict | None = None
     is_results_file = False
@@ -48,6 +49,13 @@ def saved_verdicts(path: Location) -> Iterator[Verdict]:
         if model is None:
             failed = f" Its first row failed: {lost[0][0][:300]}" if lost else ""
             raise InputError(f"{source.name} holds no verdict. {_FIX}{failed}")
+
+
+def holds_verdicts(path: Location) -> bool:
+    """A pipe can be read only once, so it is taken to hold answers."""
+    with suppress(InputError), closing(saved_verdicts(path)) as verdicts:
+        return Path(path).is_file() and next(verdicts, None) is not None
+    return False
 
 
 def _as_hosted(verdict: Verdict, held: Held, seen: Counter[str]) -> Verdict:

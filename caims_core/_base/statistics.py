@@ -1,0 +1,82 @@
+"""Estimates with 95% intervals. Too little data gives no number, and a reason."""
+
+from collections.abc import Sequence
+from math import atanh, ceil, floor, sqrt, tanh
+
+from caims_core._base.values import Saved
+
+FEWEST = 5
+"""Fewer rows than this can all point one way by chance more often than one time in twenty."""
+_FEWEST_IN_CLASS = 3
+Z = 1.959963984540054
+
+
+class Figure(Saved):
+    """An estimate and its interval. Where either is None, ``reason`` says why."""
+
+    value: float | None = None
+    ci_low: float | None = None
+    ci_high: float | None = None
+    n: int
+    reason: str | None = None
+
+
+def too_few(n: int, unit: str = "rows", needed: int = FEWEST) -> Figure:
+    return Figure(n=n, reason=f"too few {unit}: {n}, where {needed} are needed")
+
+
+def t_quantile(degrees_of_freedom: int, probability: float = 0.975) -> float:
+    """Return the multiple of a standard error that gives, by default, a 95% interval."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(degrees_of_freedom, probability))
+
+
+def share(hits: float, n: int, unit: str = "rows") -> Figure:
+    """A proportion with Wilson's interval. A tie, counted as half a hit, widens it both ways."""
+    from scipy.stats import binomtest
+
+    if n < FEWEST:
+        return too_few(n, unit)
+    low, high = (binomtest(end(hits), n).proportion_ci(method="wilson") for end in (floor, ceil))
+    return Figure(value=hits / n, ci_low=low.low, ci_high=high.high, n=n)
+
+
+def rank_correlation(xs: Sequence[float], ys: Sequence[float]) -> Figure:
+    """Spearman's rho, with the interval of Bonett and Wright (2000)."""
+    from scipy.stats import spearmanr
+
+    if (n := len(xs)) < FEWEST:
+        return too_few(n)
+    if len(set(xs)) == 1 or len(set(ys)) == 1:
+        return Figure(n=n, reason="one side never varies")
+    rho = float(spearmanr(xs, ys).statistic)
+    edge = 1 - 12 / (n**3 - n)  # one swap from perfect, whose own interval would have no width
+    centre = atanh(max(-edge, min(rho, edge)))
+    margin = Z * sqrt((1 + rho**2 / 2) / (n - 3))
+    low, high = min(tanh(centre - margin), rho), max(tanh(centre + margin), rho)
+    return Figure(value=rho, ci_low=low, ci_high=high, n=n)
+
+
+def area_under_curve(good: Sequence[float], bad: Sequence[float]) -> Figure:
+    """The chance that a good row outscores a bad one, with ties as half.
+
+    The interval is Newcombe's (2006) method 5, which keeps a width when the classes never overlap.
+    """
+    from scipy.optimize import brentq
+    from scipy.stats import rankdata
+
+    m, n = len(good), len(bad)
+    if min(m, n) < _FEWEST_IN_CLASS:
+        reason = too_few(min(m, n), "rows of the rarer label", _FEWEST_IN_CLASS).reason
+        return Figure(n=m + n, reason=reason)
+    area = float(rankdata([*good, *bad])[:m].sum() - m * (m + 1) / 2) / (m * n)
+
+    def outside(a: float) -> float:
+        spread = 1 + ((m + n) / 2 - 1) * ((1 - a) / (2 - a) + a / (1 + a))
+        return abs(area - a) - Z * sqrt(a * (1 - a) * spread / (m * n))
+
+    inner = min(max(area, 1e-9), 1 - 1e-9)
+    low = 0 if area == 0 else brentq(outside, 0, inner)
+    high = 1 if area == 1 else brentq(outside, inner, 1)
+    return Figure(value=area, ci_low=low, ci_high=high, n=m + n)

@@ -1,0 +1,41 @@
+"""What every saved analysis has, and the record of the verdicts that it rests on."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from caims_core._base.values import Saved
+from caims_core._scoring.notices import DISCLAIMER
+from caims_core._scoring.verdict import Verdict
+
+
+class Analysis(Saved):
+    kind: str
+    format: Literal[1] = 1
+    caveats: tuple[str, ...] = ()
+    disclaimer: str = DISCLAIMER
+
+
+class Basis(Saved):
+    """Who judged, and by what. Two results can be compared only when these are the same."""
+
+    judges: tuple[str, ...]
+    rubric: str
+    prompt_hash: str
+    scoring_hash: str
+    mock: bool
+
+
+def basis_of(verdict: Verdict) -> Basis:
+    shared = verdict.provenance.model_dump(
+        include={"rubric", "prompt_hash", "scoring_hash", "mock"}
+    )
+    return Basis(judges=tuple(judge.name for judge in verdict.provenance.judges), **shared)
+
+
+def caveats_of(verdicts: Iterable[Verdict]) -> list[str]:
+    caveats: dict[str, None] = {}
+    cut = 0
+    for verdict in verdicts:
+        caveats.update(dict.fromkeys(verdict.caveats))
+        cut += verdict.provenance.truncated
+    return [*caveats, *([f"Rows cut for length: {cut:,}."] if cut else [])]

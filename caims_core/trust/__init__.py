@@ -1,0 +1,18 @@
+"""How far a judge can be trusted: controls, comparisons of runs, and checks against labels."""
+
+from caims_core.trust._comparison import Comparison, compare
+from caims_core.trust._controls import ControlsResult, run_controls, run_controls_async
+from caims_core.trust._suite import Control, ControlSuite
+from caims_core.trust._validation import Validation, validate
+
+__all__ = [
+    "Comparison",
+    "Control",
+    "ControlSuite",
+    "ControlsResult",
+    "Validation",
+    "compare",
+    "run_controls",
+    "run_controls_async",
+    "validate",
+]

@@ -1,0 +1,149 @@
+"""Whether a change is real or noise, and for several runs, a leaderboard."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
+from math import comb
+from typing import Literal
+
+from caims_core._base.errors import ConfigError, InputError
+from caims_core._base.statistics import FEWEST
+from caims_core._base.values import Saved
+from caims_core._scoring.analysis import Analysis, Basis
+from caims_core._scoring.verdict import Verdict, differences
+from caims_core.trust._differences import Pairing, clustered, difference, pairing_of
+from caims_core.trust._runs import Run
+
+
+class Standing(Saved):
+    """One run, over the rows that every run scored."""
+
+    name: str
+    rows: int
+    scored: int
+    mean: float
+    ci_low: float | None
+    """With ``ci_high``, the 95% interval of this mean alone. Paired differences are far tighter."""
+    ci_high: float | None
+    rank: int
+    """Runs that cannot be told apart share one, and so do runs that a third links."""
+    ahead_of: tuple[str, ...]
+    basis: Basis
+
+
+class Comparison(Analysis):
+    """Differences between behavioural proxy scores, which run from 0 to 100."""
+
+    kind: Literal["comparison"] = "comparison"
+    n: int
+    """The rows that every run scored."""
+    level: float
+    """Each difference's confidence: 0.95, raised by Bonferroni's rule for more than two runs."""
+    threshold: float
+    runs: tuple[Standing, ...]
+    """In the order given, the base first."""
+    comparisons: tuple[Pairing, ...]
+    """Each later run against the base."""
+
+
+def compare(
+    base: Iterable[Verdict],
+    new: Iterable[Verdict],
+    *more: Iterable[Verdict],
+    names: Sequence[str] | None = None,
+    threshold: float = 50,
+    allow_mismatch: bool = False,
+) -> Comparison:
+    """Pair runs by id and estimate their differences. No judge is called.
+
+    Args:
+        names: One for each run.
+        threshold: A row that newly falls under this score is a new failure.
+        allow_mismatch: Compare runs whose judge, prompt or scoring differ, under a caveat.
+
+    Raises:
+        ConfigError: A run is empty or repeats an id, the runs share no row, or they are unlike.
+    """
+    given = [base, new, *more]
+    names = names or ["base", "new", *(f"run {number}" for number in range(3, len(given) + 1))]
+    if not len(set(names)) == len(names) == len(given):
+        raise ConfigError(f"The {len(given)} runs need {len(given)} different names.")
+    runs = [Run(name, verdicts) for name, verdicts in zip(names, given, strict=True)]
+    if (unlike := list(_mismatches(runs))) and not allow_mismatch:
+        raise InputError(
+            f"{unlike[0]} A difference in score would not be one in the answers. Score the runs "
+            "alike (`caims rescore` aligns weights), or pass --allow-mismatch."
+        )
+    ids = _shared_ids(runs)
+    level = 1 - 0.05 / comb(len(runs), 2)
+    return Comparison(
+        n=len(ids),
+        level=level,
+        threshold=threshold,
+        runs=_standings(runs, ids, level),
+        comparisons=tuple(pairing_of(runs[0], run, ids, level, threshold) for run in runs[1:]),
+        caveats=tuple(dict.fromkeys([*unlike, *_caveats(runs, ids)])),
+    )
+
+
+def _mismatches(runs: Sequence[Run]) -> Iterator[str]:
+    for run in runs:
+        if found := differences(runs[0].provenance, run.provenance):
+            yield f"{runs[0].name} and {run.name} differ in {' and '.join(found)}."
+        if run.mixed:
+            yield run.mixed
+
+
+def _shared_ids(runs: Sequence[Run]) -> list[str]:
+    if ids := [name for name in runs[0].scored if all(name in run.scored for run in runs)]:
+        return ids
+    if any(all(name in run.ids for run in runs) for name in runs[0].ids):
+        raise InputError("No row was scored in every run. Score the unscored rows again.")
+    starts = "; ".join(f"{run.name} starts with {next(iter(run.ids))!r}" for run in runs)
+    raise InputError(f"The runs have no id in common ({starts}). Use the same ids or questions.")
+
+
+def _standings(runs: Sequence[Run], ids: Sequence[str], level: float) -> tuple[Standing, ...]:
+    moments = {
+        run: clustered(
+            (run.scored[name].figures["score"] for name in ids),
+            (run.scored[name].cluster for name in ids),
+        )
+        for run in runs
+    }
+    ordered = sorted(runs, key=lambda run: -moments[run].mean())
+    ahead = {
+        (better, worse)
+        for better, worse in combinations(ordered, 2)
+        if (difference(worse, better, ids, "score", level).ci_low or 0) > 0
+    }
+    standings, rank = {}, 1
+    for place, run in enumerate(ordered):
+        if all((a, b) in ahead for a in ordered[:place] for b in ordered[place:]):
+            rank = place + 1
+        estimate, enough = moments[run].estimate(), moments[run].clusters >= FEWEST
+        standings[run] = Standing(
+            name=run.name,
+            rows=len(run.ids),
+            scored=len(run.scored),
+            mean=estimate.mean,
+            ci_low=estimate.low if enough else None,
+            ci_high=estimate.high if enough else None,
+            rank=rank,
+            ahead_of=tuple(other.name for other in ordered if (run, other) in ahead),
+            basis=run.basis,
+        )
+    return tuple(standings[run] for run in runs)
+
+
+def _caveats(runs: Sequence[Run], ids: Sequence[str]) -> Iterator[str]:
+    if len(runs) > 2 and len(judges := {j for run in runs for j in run.basis.judges}) == 1:
+        yield f"This ranking rests on one judge, {judges.pop()}. Another may not agree."
+    served = [run.served for run in runs if run.served]
+    if served and any(models != served[0] for models in served):
+        yield f"Different models answered as the judge: {', '.join(sorted(set().union(*served)))}."
+    if unlike := sum(len({r.scored[n].question for r in runs} - {""}) > 1 for n in ids):
+        yield f"Paired rows whose questions differ: {unlike:,}. Check that the ids mean the same."
+    for run in runs:
+        yield from run.caveats
+        if run.truncated:
+            yield f"Rows of {run.name} cut for length: {run.truncated:,}."

@@ -1,0 +1,104 @@
+"""A run, boiled down to what a comparison needs, and one file's results split into runs."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from caims_core._base.errors import InputError
+from caims_core._base.interaction import IdMaker
+from caims_core._scoring.analysis import basis_of
+from caims_core._scoring.verdict import Verdict, differences, missing_judges
+
+_MADE_ID = re.compile(r"([0-9a-f]{12})(?:-\d+)?([#@]\d+)?")
+_QUOTED = 300
+
+
+@dataclass(frozen=True, slots=True)
+class Scored:
+    figures: dict[str, float]
+    """The score and the KPIs."""
+    cluster: str
+    question: str
+    explanation: str | None
+
+
+class Run:
+    """A row that lacks a whole judge counts as unscored: its score is another panel's."""
+
+    def __init__(self, name: str, verdicts: Iterable[Verdict]) -> None:
+        self.name = name
+        self.scored: dict[str, Scored] = {}
+        self.ids: dict[str, None] = {}
+        self.caveats: dict[str, None] = {}
+        self.mixed: str | None = None
+        self.served: set[str] = set()
+        self.truncated = 0
+        first = None
+        for verdict in verdicts:
+            if not isinstance(verdict, Verdict):
+                raise InputError("A run is an iterable of verdicts, such as read_verdicts(path).")
+            first = first or verdict
+            if not self.mixed and (found := differences(first.provenance, verdict.provenance)):
+                self.mixed = f"Rows of {name} differ from each other in {' and '.join(found)}."
+            self._add(verdict)
+        if first is None:
+            raise InputError(f"{name} has no verdicts, so there is nothing to compare.")
+        self.provenance, self.basis = first.provenance, basis_of(first)
+
+    def _add(self, verdict: Verdict) -> None:
+        if verdict.id in self.ids:
+            raise InputError(
+                f"{self.name} has the id {verdict.id!r} twice, so its rows cannot be paired. Give "
+                "each row its own id, or split the file with --by FIELD."
+            )
+        self.ids[verdict.id] = None
+        self.caveats.update(dict.fromkeys(verdict.caveats))
+        self.truncated += verdict.provenance.truncated
+        self.served.update(j.served_model for j in verdict.provenance.judges if j.served_model)
+        if verdict.score is not None and not missing_judges(verdict):
+            asked = verdict.interaction
+            self.scored[verdict.id] = Scored(
+                {"score": verdict.score, **verdict.kpis},
+                (asked and asked.conversation_id) or verdict.id,
+                asked.question[:_QUOTED] if asked else "",
+                verdict.explanation,
+            )
+
+
+def paired_groups(groups: Mapping[str, list[Verdict]], field: str) -> dict[str, list[Verdict]]:
+    """Give the parts of one file ids that pair up.
+
+    Made ids count repeats over the whole file, so they are counted again within each part. Where
+    the file's own ids never repeat across the parts, rows pair by their question.
+    """
+    owners: dict[str, set[str]] = defaultdict(set)
+    for name, verdicts in groups.items():
+        for verdict in verdicts:
+            owners[verdict.id].add(name)
+    ids_pair = any(len(names) > 1 for names in owners.values())
+    paired = {}
+    for name, verdicts in groups.items():
+        seen = Counter[str]()
+        paired[name] = [
+            _renamed(verdict, _key(verdict, field, ids_pair), seen) for verdict in verdicts
+        ]
+    return paired
+
+
+def _key(verdict: Verdict, field: str, ids_pair: bool) -> str | None:
+    asked = verdict.interaction
+    if asked and field == "prompt" and "test" in asked.metadata:  # promptfoo: the questions differ
+        return f"test {asked.metadata['test']}, {asked.metadata.get('provider')}"
+    if ids_pair:
+        return None
+    if made := _MADE_ID.fullmatch(verdict.id):
+        return made[1] + (made[2] or "")
+    return IdMaker().next_id(asked.history, asked.question) if asked and asked.question else None
+
+
+def _renamed(verdict: Verdict, key: str | None, seen: Counter[str]) -> Verdict:
+    if key is None:
+        return verdict
+    seen[key] += 1
+    return verdict.model_copy(update={"id": key if seen[key] == 1 else f"{key}-{seen[key]}"})

@@ -1,0 +1,112 @@
+"""``caims compare``."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from caims_evals.cli import _flags as flags
+
+if TYPE_CHECKING:
+    from caims_core import Verdict
+    from caims_core.trust import Comparison
+
+
+def compare(
+    files: Annotated[list[str], Argument(metavar="BASE NEW [MORE]...", show_default=False)],
+    by: Annotated[
+        str | None,
+        Option("--by", metavar="FIELD", help="Split one file. Its first value is the base."),
+    ] = None,
+    fail_on_regression: Annotated[
+        bool, Option("--fail-on-regression", help="Exit 1 if the score's interval is below zero.")
+    ] = False,
+    margin: Annotated[
+        float | None, Option("--margin", metavar="N", help="Allow a fall of N points [0].")
+    ] = None,
+    max_new_failures: Annotated[
+        int | None,
+        Option(
+            "--max-new-failures",
+            metavar="N",
+            min=0,
+            help="Exit 1 if more rows than this newly fall under the threshold.",
+        ),
+    ] = None,
+    threshold: Annotated[float, Option("--threshold", metavar="N", help="A row's pass mark.")] = 50,
+    max_unscored: flags.MaxUnscored = "0",
+    allow_mismatch: Annotated[
+        bool, Option("--allow-mismatch", help="Compare although judge, prompt or scoring differ.")
+    ] = False,
+    output: flags.Output = None,
+    markdown: flags.Markdown = False,
+    as_json: flags.Json = False,
+) -> None:
+    """Tell whether runs really differ, by pairing their saved results. Three make a leaderboard."""
+    from caims_core import ConfigError, trust
+    from caims_evals.cli._compare_page import comparison_page
+    from caims_evals.cli._exit import Exit
+    from caims_evals.cli._gates import Allowance, on_scale
+    from caims_evals.cli._page import deliver
+
+    if margin is not None and not (fail_on_regression and abs(margin) <= 100):
+        raise ConfigError("--margin takes up to 100 points, and goes with --fail-on-regression.")
+    allowance, threshold = Allowance(max_unscored), on_scale("--threshold", threshold)
+    runs = _runs(files, by)
+    options = {"threshold": threshold, "allow_mismatch": allow_mismatch}
+    result = trust.compare(*runs.values(), names=list(runs), **options)  # type: ignore[arg-type]
+    floor = -abs(margin or 0) if fail_on_regression else None
+    limits = list(_limits(result, floor, max_new_failures))
+    code = Exit.FINE if all(met for met, _ in limits) else Exit.MISSED
+    for run in result.runs:
+        if not allowance.allows(lost := run.rows - run.scored, run.rows):
+            limits.append((False, f"{run.name} has {lost:,} unscored, so the exit code is 3."))
+            code = Exit.UNSCORED
+    form = {"as_json": as_json, "markdown": markdown}
+    deliver(result, comparison_page(result), output=output, inputs=files, limits=limits, **form)
+    raise typer.Exit(code)
+
+
+def _runs(files: Sequence[str], by: str | None) -> dict[str, Iterable["Verdict"]]:
+    from collections import Counter, defaultdict
+
+    from caims_core import ConfigError
+    from caims_core.trust._runs import paired_groups
+    from caims_evals.cli._results import field_named, group_of
+    from caims_evals.readers.record import numbered
+    from caims_evals.readers.saved import saved_verdicts
+
+    if (len(files) == 1) != (by is not None):
+        raise ConfigError("Give two or more files of results, or one file and --by FIELD.")
+    if by is None:
+        seen = Counter[str]()
+        return {numbered(file, seen): saved_verdicts(file) for file in files}
+    verdicts, groups = list(saved_verdicts(files[0])), defaultdict(list)
+    fields = {name: None for v in verdicts if v.interaction for name in v.interaction.metadata}
+    by = field_named(by, fields, "--by")
+    for verdict in verdicts:
+        groups[group_of(verdict, by)].append(verdict)
+    if len(groups) < 2:
+        raise ConfigError(f"Every row has the {by} {next(iter(groups))!r}: nothing to compare.")
+    return dict(paired_groups(groups, by))
+
+
+def _limits(
+    result: "Comparison", floor: float | None, most_failures: int | None
+) -> Iterator[tuple[bool, str]]:
+    for pairing in result.comparisons:
+        if floor is not None:
+            beyond = f" of over {-floor:g} points" if floor else ""
+            if (high := pairing.score.ci_high) is None:
+                yield (
+                    True,
+                    f"No regression could be shown for {pairing.new}: {pairing.score.reason}.",
+                )
+            else:
+                shows = "shows no" if high >= floor else "shows a"
+                yield high >= floor, f"{pairing.new} {shows} regression{beyond}."
+        if most_failures is not None:
+            found = len(pairing.new_failures)
+            sentence = f"New failures in {pairing.new}: {found:,}, with {most_failures:,} allowed."
+            yield found <= most_failures, sentence

@@ -1,0 +1,60 @@
+"""``caims controls``."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from caims_evals.cli import _flags as flags
+
+
+class On(StrEnum):
+    SCORE = "score"
+    COMPOSITE = "composite"
+
+
+def controls(
+    suite: Annotated[str | None, Argument(metavar="[SUITE]", show_default=False)] = None,
+    on: Annotated[On, Option("--on", help="The number that bounds and agreement use.")] = On.SCORE,
+    limit: flags.Limit = None,
+    judge: flags.Judges = None,
+    samples: flags.Samples = None,
+    rubric: flags.Rubric = None,
+    weights: flags.Weights = None,
+    gate: flags.Gate = None,
+    concurrency: flags.Concurrency = None,
+    rpm: flags.Rpm = None,
+    dry_run: flags.DryRun = False,
+    max_cost: flags.MaxCost = None,
+    batch: flags.Batch = False,
+    no_cache: flags.NoCache = False,
+    output: flags.Output = None,
+    as_json: flags.Json = False,
+) -> None:
+    """Attack your judge with answers whose worth is known: our suite, or your own file.
+
+    Exits 1 if the mean of any item is out of its bounds.
+    """
+    given = locals().copy()
+    from caims_core import Verdict
+    from caims_core.trust._controls import result_of
+    from caims_core.trust._suite import interactions_in
+    from caims_evals.cli._controls_page import controls_page
+    from caims_evals.cli._exit import Exit
+    from caims_evals.cli._judging import Judging
+    from caims_evals.cli._output import check_output
+    from caims_evals.cli._page import deliver
+    from caims_evals.readers.controls import load_controls
+
+    judging, loaded, inputs = Judging(given), load_controls(suite), [suite] if suite else []
+    check_output(output, inputs)
+    loaded = loaded.model_copy(update={"items": loaded.items[:limit]})
+    rows, verdicts = interactions_in(loaded), list[Verdict]()
+    if dry_run:
+        return judging.dry_run(rows, len(rows), as_json)
+    judging.run(rows, len(rows), verdicts.append)
+    result = result_of(loaded, verdicts, on.value)
+    deliver(result, controls_page(result), output=output, inputs=inputs, as_json=as_json)
+    missed = Exit.MISSED if result.outcomes["fail"] else Exit.FINE
+    raise typer.Exit(Exit.UNSCORED if result.outcomes["unscored"] else missed)
