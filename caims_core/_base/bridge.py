@@ -4,43 +4,51 @@ Every thread here is a daemon. With anyio's own worker threads, the process woul
 until the slowest call in flight had ended.
 """
 
+import asyncio
 import contextlib
 import threading
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import Future
+from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 import anyio
-from anyio.from_thread import BlockingPortal
 from anyio.lowlevel import current_token
 
 from caims_core._base.lazy import PerProcess
 
 T = TypeVar("T")
+_IDLE_SECONDS = 30
 
 
-def _start_portal() -> BlockingPortal:
-    started: Future[BlockingPortal] = Future()
-
-    async def serve() -> None:
-        async with BlockingPortal() as portal:
-            started.set_result(portal)
-            await portal.sleep_until_stopped()
-
-    threading.Thread(target=anyio.run, args=(serve,), name="caims-loop", daemon=True).start()
-    return started.result()
+def _start_loop() -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="caims-loop", daemon=True).start()
+    return loop
 
 
-_portal = PerProcess(_start_portal)
+_loop = PerProcess(_start_loop)
 
 
 def start(work: Callable[[], Awaitable[T]]) -> Future[T]:
-    """Start async work on the package's own event loop. Cancelling the future cancels the work."""
-    return _portal.get().start_task_soon(work)
+    """Start async work on the package's own event loop. Cancelling the future cancels the work.
+
+    anyio's portal would make the caller wait for the loop each time.
+    """
+
+    async def run() -> T:
+        try:
+            return await work()
+        except (SystemExit, KeyboardInterrupt) as error:  # these would end the loop for everyone
+            raise RuntimeError(f"{error!r} was raised inside a call") from error
+
+    return asyncio.run_coroutine_threadsafe(run(), _loop.get())
 
 
 def run_sync(work: Callable[[], Awaitable[T]]) -> T:
     """Run async work to its end. Safe inside a running loop, from any thread and after a fork."""
+    if threading.current_thread().name == "caims-loop":
+        raise RuntimeError("A model or a callback that a scorer is running must use score_async.")
     future = start(work)
     try:
         return future.result()
@@ -48,8 +56,34 @@ def run_sync(work: Callable[[], Awaitable[T]]) -> T:
         future.cancel()
 
 
+class _Workers:
+    """As many threads as there is work at once. A new one for each call costs much more CPU."""
+
+    def __init__(self) -> None:
+        self._jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self._idle = threading.Semaphore(0)
+
+    def submit(self, job: Callable[[], None]) -> None:
+        self._jobs.put(job)
+        if not self._idle.acquire(blocking=False):
+            threading.Thread(target=self._serve, name="caims-call", daemon=True).start()
+
+    def _serve(self) -> None:
+        while True:
+            try:
+                self._jobs.get(timeout=_IDLE_SECONDS)()
+            except Empty:
+                if self._idle.acquire(blocking=False):  # else a job is on its way to this thread
+                    return
+            else:
+                self._idle.release()
+
+
+_workers = PerProcess(_Workers)
+
+
 async def in_thread(work: Callable[[], T]) -> T:
-    """Run blocking work in a thread of its own, which is left behind on cancellation."""
+    """Run blocking work in another thread, which is left behind on cancellation."""
     done, outcome = anyio.Event(), Future[T]()
     loop: Any = current_token().native_token
     schedule = getattr(loop, "call_soon_threadsafe", None) or loop.run_sync_soon  # asyncio, trio
@@ -62,7 +96,7 @@ async def in_thread(work: Callable[[], T]) -> T:
         with contextlib.suppress(RuntimeError):  # the loop has closed
             schedule(done.set)
 
-    threading.Thread(target=run, name="caims-call", daemon=True).start()
+    _workers.get().submit(run)
     await done.wait()
     return outcome.result()
 

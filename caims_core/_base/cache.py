@@ -12,6 +12,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -38,10 +39,12 @@ class ReplyCache:
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / FILE_NAME
+        self._exists = False
         self._given_up: set[str] = set()
 
     def get(self, key: str) -> str | None:
-        if not os.path.exists(self.path):  # noqa: PTH110 (Path.exists can raise)
+        self._exists = self._exists or os.path.exists(self.path)  # noqa: PTH110 (Path's can raise)
+        if not self._exists:
             return None
         rows = self._run("read", "SELECT reply, checksum FROM replies WHERE key = ?", key)
         if not rows:
@@ -167,8 +170,9 @@ def _connection(path: Path) -> sqlite3.Connection:
     """Return this process's connection, opening a new one if the file was deleted or replaced."""
     if path in _connections:
         connection, inode = _connections[path]
-        if path.exists() and path.stat().st_ino == inode:
-            return connection
+        with suppress(OSError):
+            if path.stat().st_ino == inode:
+                return connection
         _connections.pop(path)[0].close()
     if len(_connections) >= _MAX_CONNECTIONS:
         _close_all()
