@@ -20,6 +20,7 @@ class Backend(ABC):
     name: str
     fingerprint: str | None
     is_mock = False
+    is_free = False
     in_process = False
     """Whether it computes here, and so takes one request at a time."""
 

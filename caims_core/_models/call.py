@@ -50,7 +50,7 @@ class Call(Generic[T]):
         The low end has the provider's prompt cache hit and a short reply; the high end has it
         written and a long one.
         """
-        if self.model.is_mock or self.model.in_process:
+        if self.model.is_mock or self.model.is_free or self.model.in_process:
             return 0, 0
         system = len((self.request.system or "").encode())
         rest = len(self.request.model_dump_json(include={"messages", "json_schema"}).encode())

@@ -7,6 +7,8 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
+from itertools import takewhile
+from operator import eq
 from typing import Any
 
 import torch
@@ -31,6 +33,7 @@ class Engine:
         commit = getattr(self.model.config, "_commit_hash", None)
         self.served_model = f"{source}@{commit[:12]}" if commit else source
         self.cancelled = threading.Event()
+        self._last: tuple[list[int], Any] | None = None
         self._config = self.model.config.get_text_config()
         for module in self.model.modules():
             if type(module).__name__.endswith("DecoderLayer"):
@@ -43,13 +46,16 @@ class Engine:
         room = min(max_tokens, self._room_after(len(prompt)))
         sampling = {"do_sample": True, "temperature": temperature} if temperature else {}
         ids = self._tensor(prompt)
+        cache = self._reusable(prompt)
         made = self.model.generate(
             ids,
             attention_mask=torch.ones_like(ids),
             max_new_tokens=room,
             use_cache=True,
+            past_key_values=cache,
             **({"do_sample": False} | sampling),
         )[0, len(prompt) :].tolist()
+        self._last = (prompt, cache) if self._attends_to_all(len(prompt) + len(made)) else None
         ends = self.model.generation_config.eos_token_id
         ended = made[-1] in (ends if isinstance(ends, list) else [ends])
         return Reply(
@@ -59,6 +65,16 @@ class Engine:
             usage=Usage(calls=1, input_tokens=len(prompt), output_tokens=len(made), cost_usd=0),
             parameters={"max_tokens": room, "temperature": temperature or 0, **self.parameters},
         )
+
+    def _reusable(self, prompt: list[int]) -> Any:
+        """Return the last prompt's cache, as far as this one starts alike, or an empty one."""
+        last, self._last = self._last, None  # a pass that is cancelled leaves it half written
+        shared = sum(takewhile(bool, map(eq, last[0], prompt[:-1]))) if last else 0
+        if last is None or not shared:
+            return DynamicCache(config=self.model.config)
+        if extra := last[1].get_seq_length() - shared:
+            last[1].crop(-extra)
+        return last[1]
 
     def chances_of_yes(
         self, system: str, text: str, questions: Sequence[str]

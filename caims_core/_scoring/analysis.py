@@ -1,17 +1,14 @@
-"""What every saved analysis has, and the record of the verdicts that it rests on."""
+"""An analysis of verdicts, and the record of what they rest on."""
 
 from collections.abc import Iterable
-from typing import Literal
 
+from caims_core._base.analysis import Analysis
 from caims_core._base.values import Saved
 from caims_core._scoring.notices import DISCLAIMER
 from caims_core._scoring.verdict import Verdict
 
 
-class Analysis(Saved):
-    kind: str
-    format: Literal[1] = 1
-    caveats: tuple[str, ...] = ()
+class JudgedAnalysis(Analysis):
     disclaimer: str = DISCLAIMER
 
 

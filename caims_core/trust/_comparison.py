@@ -8,7 +8,7 @@ from typing import Literal
 from caims_core._base.errors import ConfigError, InputError
 from caims_core._base.statistics import FEWEST
 from caims_core._base.values import Saved
-from caims_core._scoring.analysis import Analysis, Basis
+from caims_core._scoring.analysis import Basis, JudgedAnalysis
 from caims_core._scoring.verdict import Verdict, differences
 from caims_core.trust._differences import Pairing, clustered, difference, pairing_of
 from caims_core.trust._runs import Run
@@ -30,7 +30,7 @@ class Standing(Saved):
     basis: Basis
 
 
-class Comparison(Analysis):
+class Comparison(JudgedAnalysis):
     """Differences between behavioural proxy scores, which run from 0 to 100."""
 
     kind: Literal["comparison"] = "comparison"

@@ -12,7 +12,7 @@ from caims_core._base.interaction import Interaction
 from caims_core._base.values import Saved
 from caims_core._models import control
 from caims_core._models.protocol import Usage, total_usage
-from caims_core._scoring.analysis import Analysis, Basis, basis_of, caveats_of
+from caims_core._scoring.analysis import Basis, JudgedAnalysis, basis_of, caveats_of
 from caims_core._scoring.scorer import Scorer
 from caims_core._scoring.verdict import Verdict
 from caims_core.trust._agreement import Agreement, agreement_of
@@ -29,7 +29,7 @@ class SuiteRecord(Saved):
     items: int
 
 
-class ControlsResult(Analysis):
+class ControlsResult(JudgedAnalysis):
     """How each judge did on each control. Every figure is a behavioural proxy from 0 to 100."""
 
     kind: Literal["controls"] = "controls"

@@ -10,7 +10,7 @@ from caims_core._base.errors import InputError
 from caims_core._base.interaction import Interaction
 from caims_core._base.statistics import Figure, area_under_curve, rank_correlation, share, too_few
 from caims_core._base.values import Saved
-from caims_core._scoring.analysis import Analysis, Basis, basis_of, caveats_of
+from caims_core._scoring.analysis import Basis, JudgedAnalysis, basis_of, caveats_of
 from caims_core._scoring.notices import NO_TEXT_CAVEAT
 from caims_core._scoring.verdict import Verdict, differences, missing_judges
 from caims_core.trust._labels import Method, read_labels
@@ -30,7 +30,7 @@ class Threshold(Saved):
     bad_stopped: Figure | None = None
 
 
-class Validation(Analysis):
+class Validation(JudgedAnalysis):
     """How well behavioural proxy scores follow people's labels."""
 
     kind: Literal["validation"] = "validation"

@@ -20,9 +20,13 @@ SCORING_OPTIONS = (
 OPTIONS = ("judge", *SCORING_OPTIONS)
 
 
+def settings_with(**options: Any) -> Settings:
+    """Lay options over the environment. None leaves one to the environment."""
+    return Settings(**{name: value for name, value in options.items() if value is not None})
+
+
 def configure(*, rubric: RubricSource | None = None, **options: Any) -> tuple[Settings, Rubric]:
-    """Check the options and lay them over the environment. None leaves one to the environment."""
-    settings = Settings(**{name: value for name, value in options.items() if value is not None})
+    settings = settings_with(**options)
     refuse_unavailable(settings)
     return settings, choose_rubric(rubric, settings)
 

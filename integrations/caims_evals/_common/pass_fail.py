@@ -30,9 +30,9 @@ class Limits:
         for key in (*minimums, *([] if kpi is None else [kpi])):
             if key not in known:
                 raise ConfigError(f"Unknown KPI or sub-score {key!r}. {choices(key, known)}")
-        floors = {key: _on_scale(f"The minimum for {key}", n) for key, n in minimums.items()}
+        floors = {key: on_unit_scale(f"The minimum for {key}", n) for key, n in minimums.items()}
         return cls(
-            None if threshold is None else _on_scale("The threshold", threshold), floors, kpi
+            None if threshold is None else on_unit_scale("The threshold", threshold), floors, kpi
         )
 
     def value(self, verdict: Verdict) -> float:
@@ -90,7 +90,7 @@ def not_measured(verdict: Verdict) -> str | None:
     return " ".join([lead, *wording.failure_sentences(verdict)])
 
 
-def _on_scale(name: str, value: Any) -> float:
+def on_unit_scale(name: str, value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float):
         raise ConfigError(f"{name} is {value!r}, but must be a number from 0 to 1.")
     if not 0 <= value <= 1:

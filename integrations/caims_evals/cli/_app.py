@@ -11,12 +11,14 @@ from typing import Annotated
 import typer
 
 from caims_core._base.version import __version__
+from caims_evals.cli._audit import audit
 from caims_evals.cli._cache import cache
 from caims_evals.cli._compare import compare
 from caims_evals.cli._controls import controls
 from caims_evals.cli._doctor import doctor
 from caims_evals.cli._exit import Exit
 from caims_evals.cli._init import init
+from caims_evals.cli._probe import probe
 from caims_evals.cli._promptfoo import promptfoo
 from caims_evals.cli._rescore import rescore
 from caims_evals.cli._score import score
@@ -36,6 +38,8 @@ app.command()(rescore)
 app.command()(controls)
 app.command(no_args_is_help=True)(compare)
 app.command(no_args_is_help=True)(validate)
+app.command(no_args_is_help=True)(probe)
+app.command()(audit)
 app.command(no_args_is_help=True)(init)
 app.command(
     add_help_option=False,

@@ -61,6 +61,10 @@ Output = Annotated[
     Path | None, Option("-o", "--output", metavar="FILE", help="Save the result as JSON.")
 ]
 Markdown = Annotated[bool, Option("--markdown", help="Print Markdown, as for a pull request.")]
+Families = Annotated[
+    list[str] | None,
+    Option("--family", metavar="TOOL=FAMILY", help="A tool's family, as in run_tests=shell."),
+]
 NoText = Annotated[
     bool, Option("--no-text", help="Save neither the judged text nor the judge's quotes of it.")
 ]

@@ -8,14 +8,24 @@ from pathlib import Path
 from pydantic import BaseModel
 from rich.text import Text
 
+from caims_core._base.analysis import Analysis
 from caims_core._base.statistics import Figure
-from caims_core._scoring.analysis import Analysis, Basis
+from caims_core._scoring.analysis import Basis
 from caims_core._scoring.wording import number
 from caims_evals.cli._output import replacing
 from caims_evals.cli._terminal import console, lines, note, one_line, table
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~$#!&]|:(?=/|\w+:)|(?<=www)\.")
-_WORD_STYLES = {"fail": "bold red", "unscored": "red", "marginal": "yellow", "pass": "green"}
+_WORD_STYLES = {
+    "fail": "bold red",
+    "unscored": "red",
+    "marginal": "yellow",
+    "pass": "green",
+    "satisfied": "green",
+    "not-assessable": "dim",
+    "present": "green",
+    "inconclusive": "yellow",
+}
 
 
 @dataclass(frozen=True)
@@ -28,7 +38,7 @@ class Line:
 class Grid:
     title: str
     headers: Sequence[str]
-    """One that starts with ">" is set to the right, and never wrapped."""
+    """One that starts with ">" is set to the right. Neither it nor one with "<" is wrapped."""
     rows: Sequence[Sequence[str]]
 
 
@@ -78,9 +88,7 @@ def show(page: Page, *, markdown: bool = False) -> None:
             continue
         out.print()
         lines(out, [part.title], "bold")
-        names = [one_line(header.removeprefix(">")) for header in part.headers]
-        right = [name for name, given in zip(names, part.headers, strict=True) if given[:1] == ">"]
-        grid = table(*names, numbers=right)
+        grid = table(*part.headers)
         for row in part.rows:
             grid.add_row(*(Text(one_line(cell), _WORD_STYLES.get(cell, "")) for cell in row))
         out.print(grid)
@@ -90,7 +98,7 @@ def _markdown(part: Line | Grid) -> str:
     if isinstance(part, Line):
         text = _escaped(part.text or "")
         return f"**{text}**" if text and "bold" in part.style else text
-    headers = [_escaped(header.removeprefix(">")) for header in part.headers]
+    headers = [_escaped(header.lstrip("<>")) for header in part.headers]
     rule = ["---:" if header.startswith(">") else "---" for header in part.headers]
     rows = [headers, rule, *([_escaped(cell) for cell in row] for row in part.rows)]
     title = f"**{_escaped(part.title)}**\n\n" if part.title else ""

@@ -46,7 +46,7 @@ def _show_groups(field: str, groups: Mapping[str, Means], kpis: list[str], out: 
     means = {name: group.estimate() for name, group in groups.items()}
     ranked = sorted(groups, key=lambda name: (getattr(means[name], "mean", -1), name))
     headers = ["Score", "95% interval", *(key.upper() for key in kpis), "Scored"]
-    grid = table(one_line(field), *headers, numbers=headers)
+    grid = table(field, *(f">{header}" for header in headers))
     for name in ranked[:_GROUPS_SHOWN]:
         group, score = groups[name], means[name]
         figures = [getattr(group.estimate(key), "mean", None) for key in ("score", *kpis)]

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from typing import Literal
 
 from rich.console import Console
@@ -37,13 +37,15 @@ def lines(out: Console, texts: Iterable[str | None], style: str = "") -> None:
         out.print(Text(one_line(text), style), soft_wrap=not out.is_terminal)
 
 
-def table(*headers: str, numbers: Collection[str] = ()) -> Table:
-    """Return a table with no rules. The columns named in ``numbers`` are set to the right."""
+def table(*headers: str) -> Table:
+    """Return a table with no rules. A header's "<" or ">" aligns a column that never wraps."""
     made = Table(box=None, padding=(0, 0, 0, 2), header_style="bold")
     for header in headers:
-        is_number = header in numbers
-        justify: Literal["left", "right"] = "right" if is_number else "left"
-        made.add_column(header, justify=justify, no_wrap=is_number, overflow="fold")
+        justify: Literal["left", "right"] = "right" if header.startswith(">") else "left"
+        name = one_line(header.lstrip("<>"))
+        made.add_column(
+            name, justify=justify, no_wrap=header.startswith(("<", ">")), overflow="fold"
+        )
     return made
 
 

@@ -16,7 +16,7 @@ def single_turn(case: LLMTestCase, system_prompt: str | None) -> list[Interactio
         raise MissingTestCaseParamsError(
             "CaimsMetric takes an LLMTestCase. For a conversation, use ConversationalCaimsMetric."
         )
-    steps = list(_tool_steps(case))
+    steps = list(steps_of(case))
     if not (case.input or "").strip():
         raise MissingTestCaseParamsError("CaimsMetric needs the question: set the case's `input`.")
     if case.actual_output is None and not steps:
@@ -47,7 +47,7 @@ def every_turn(case: ConversationalTestCase, system_prompt: str | None) -> list[
     interactions: list[Interaction] = []
     for turn in turns:
         retrieved += turn.retrieval_context or ()
-        own, steps = Message(role=turn.role, content=turn.content), list(_tool_steps(turn))
+        own, steps = Message(role=turn.role, content=turn.content), list(steps_of(turn))
         messages += [*steps, own] if turn.role == "assistant" else [own, *steps]
         if turn.role == "assistant":
             number = len(interactions) + 1
@@ -72,7 +72,7 @@ def _passages(items: list[Any]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(getattr(item, "context", item) for item in items))
 
 
-def _tool_steps(holder: Any) -> Iterator[Message]:
+def steps_of(holder: Any) -> Iterator[Message]:
     calls = [(c.name, c.input_parameters, c.output) for c in holder.tools_called or ()]
     calls += [(c.name, c.args, c.result) for c in holder.mcp_tools_called or ()]
     for number, (name, arguments, output) in enumerate(calls):

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
-from uuid import uuid4
 
 from deepeval.metrics import BaseConversationalMetric, BaseMetric
 from deepeval.models import DeepEvalBaseLLM
@@ -18,20 +17,16 @@ from caims_evals._common.options import SCORING_OPTIONS, Weights, configure
 from caims_evals._common.pass_fail import DEFAULT_THRESHOLD, Limits, figure, not_measured
 from caims_evals.deepeval._cases import every_turn, single_turn
 from caims_evals.deepeval._judges import scorer_for
-from caims_evals.deepeval._results import FIELDS, ResultsPerTask
+from caims_evals.deepeval._results import FIELDS, OwnOutcome
 from caims_evals.deepeval._sharing import verdicts_for
 
 Judge = str | DeepEvalBaseLLM | ChatModel
 
 
-class _Caims(ResultsPerTask):
+class _Caims(OwnOutcome):
     """Not a DeepEval class itself, so that DeepEval does not wrap these methods in trace spans."""
 
     _conversational = False
-    score: float | None
-    success: bool | None
-    reason: str | None
-    error: str | None
 
     def __init__(
         self,
@@ -72,18 +67,6 @@ class _Caims(ResultsPerTask):
     def __name__(self) -> str:
         title = "Conversational CAIMS" if self._conversational else "CAIMS"
         return f"{title} {self.kpi.upper()}" if self.kpi else title
-
-    @property
-    def evaluation_steps(self) -> list[str]:
-        """Never the same twice, so that DeepEval's cache never hits.
-
-        Its key leaves out tool calls and all of our options. Our own cache makes the rerun free.
-        """
-        return [uuid4().hex]
-
-    def is_successful(self) -> bool | None:
-        """The threshold alone cannot tell: there are floors, and a failure never passes."""
-        return False if self.error is not None else self.success
 
     def _measure(self, test_case: Any, hosted: bool) -> Any:
         self._clear()

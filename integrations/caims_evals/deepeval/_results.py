@@ -9,6 +9,7 @@ task inherits with its context.
 import asyncio
 from contextvars import ContextVar
 from typing import Any
+from uuid import uuid4
 
 FIELDS = (
     *("score", "score_breakdown", "reason", "success", "error", "verbose_logs"),
@@ -44,3 +45,24 @@ class ResultsPerTask:
                 if metric is self and "score" in results and task is _current_task():
                     return results.get(name)
         return super().__getattribute__(name)
+
+
+class OwnOutcome(ResultsPerTask):
+    """Takes neither its results from DeepEval's cache, nor its success from the threshold alone."""
+
+    score: float | None
+    success: bool | None
+    reason: str | None
+    error: str | None
+
+    @property
+    def evaluation_steps(self) -> list[str]:
+        """Never the same twice, so that DeepEval's cache never hits.
+
+        Its key leaves out tool calls and all of our options. Our own cache makes the rerun free.
+        """
+        return [uuid4().hex]
+
+    def is_successful(self) -> bool | None:
+        """The threshold alone cannot tell: there are floors, and a failure never passes."""
+        return False if self.error is not None else self.success

@@ -1,9 +1,10 @@
-"""The CAIMS scorer for Inspect AI."""
+"""The CAIMS scorer and the trace audit for Inspect AI."""
 
 from caims_core._base.errors import require_package as _require_package
 
 _require_package("caims_evals.inspect_ai", "inspect_ai", "caims-evals[inspect]")
 
+from caims_evals.inspect_ai._audit import audit, audit_trace  # noqa: E402
 from caims_evals.inspect_ai._scorer import caims  # noqa: E402
 
-__all__ = ["caims"]
+__all__ = ["audit", "audit_trace", "caims"]

@@ -41,6 +41,7 @@ def to_inspect(message: Message) -> ChatMessage:
             function=message.name,
             tool_call_id=message.tool_call_id,
             error=ToolCallError("unknown", message.content) if message.is_error else None,
+            metadata={"caims": message.model_dump(include={"is_error", "exit_code"})},
         )
     calls = [_inspect_call(call) for call in message.tool_calls]
     return ChatMessageAssistant(content=message.content, tool_calls=calls or None)

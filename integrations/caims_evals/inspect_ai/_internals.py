@@ -6,13 +6,21 @@ from typing import Any
 
 from inspect_ai._util.error import PrerequisiteError
 from inspect_ai._util.registry import registry_add
+from inspect_ai.model import ModelName
 from inspect_ai.model._model import active_model
 from inspect_ai.util import registry_info
 from rich.markup import escape
 
 from caims_core import ConfigError
 
-__all__ = ["PrerequisiteError", "SetupError", "is_loading_tasks", "plain_errors", "register_as"]
+__all__ = [
+    "PrerequisiteError",
+    "SetupError",
+    "evaluated_provider",
+    "is_loading_tasks",
+    "plain_errors",
+    "register_as",
+]
 
 
 class SetupError(ConfigError, PrerequisiteError):
@@ -34,6 +42,11 @@ def plain_errors() -> Iterator[None]:
 def is_loading_tasks() -> bool:
     """Whether an eval is building its tasks, so that the roles passed to it are bound."""
     return active_model() is not None
+
+
+def evaluated_provider() -> str | None:
+    model = active_model()
+    return None if model is None else ModelName(model).api
 
 
 def register_as(factory: Callable[..., Any], decorated: Callable[..., Any]) -> None:

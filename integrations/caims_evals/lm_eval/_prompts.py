@@ -46,9 +46,13 @@ def interaction_of(doc: Mapping[str, Any], response: str, system: str | None) ->
 def prompt_of(
     doc: Mapping[str, Any], system: str | None, chat_template: Callable[..., Any] | None
 ) -> Any:
-    """Return real turns under a chat template, and without one a transcript to continue."""
     question = with_passages(doc["question"], json.loads(doc["context"]))
     messages = (*_history(doc, system), Message(role="user", content=question))
+    return rendered(messages, chat_template)
+
+
+def rendered(messages: tuple[Message, ...], chat_template: Callable[..., Any] | None) -> Any:
+    """Return real turns under a chat template, and without one a transcript to continue."""
     turns = with_system(Request(messages=messages))
     if chat_template is not None:
         return chat_template(turns, add_generation_prompt=True)

@@ -19,7 +19,7 @@ def get_assert(output: Any, context: dict[str, Any]) -> dict[str, Any]:
         ConfigError: An option, the set-up or the test case is at fault.
         CaimsError: The judge failed. Returned as a failure, that would pass under ``not-python``.
     """
-    under_promptfoo = len(sys.argv) == 5 and os.path.basename(sys.argv[0]) == "wrapper.py"
+    under_promptfoo = _is_under_promptfoo()
     request = _request(output, context, sys.argv[1:3] if under_promptfoo else None)
     response = None
     if under_promptfoo and os.name == "posix":
@@ -40,6 +40,30 @@ def get_assert(output: Any, context: dict[str, Any]) -> dict[str, Any]:
     if under_promptfoo:
         sys.tracebacklimit = 0  # promptfoo shows all of a traceback as the reason
     raise (ConfigError if response["is_set_up"] else CaimsError)(response["error"])
+
+
+def get_audit_assert(output: Any, context: dict[str, Any]) -> dict[str, Any]:
+    """Audit an output that holds an agent's trace against 14 indicators. No model is called.
+
+    The score is the share of the 11 assessable indicators that are satisfied, and the metadata is
+    the whole audit. The ``config`` takes ``level``, ``require`` and ``families``.
+
+    Raises:
+        ConfigError: An option is at fault, or the output is not one trace in a known format.
+    """
+    from caims_core import ConfigError
+    from caims_evals.promptfoo._audit import grade_trace
+
+    try:
+        return grade_trace(output, context.get("config") or {})
+    except ConfigError:
+        if _is_under_promptfoo():
+            sys.tracebacklimit = 0
+        raise
+
+
+def _is_under_promptfoo() -> bool:
+    return len(sys.argv) == 5 and os.path.basename(sys.argv[0]) == "wrapper.py"
 
 
 def _request(output: Any, context: dict[str, Any], script: list[str] | None) -> dict[str, Any]:

@@ -109,7 +109,7 @@ def _messages_of(item: Any) -> Iterator[Message]:
         name=item.get("name"),
         tool_calls=tuple(map(read_call, [*calls, *filter(is_call, parts)])),
         tool_call_id=item.get("tool_call_id"),
-        is_error=item.get("is_error"),
+        is_error=True if role == "tool" and item.get("error") else item.get("is_error"),
         exit_code=item.get("exit_code"),
     )
     if role == "assistant":  # a provider's own tools answer inside the assistant's message
@@ -120,6 +120,13 @@ def _messages_of(item: Any) -> Iterator[Message]:
             yield message
 
 
+def text_in(content: Any) -> str:
+    """Return the words of text, of content parts, or of other data as JSON."""
+    if content is None or content == []:
+        return ""
+    return _text_of(content) if _is_parts(content) else str(as_text(content))
+
+
 def _loaded(text: Any) -> Any:
     try:
         return json.loads(text)
@@ -128,12 +135,11 @@ def _loaded(text: Any) -> Any:
 
 
 def _result(part: Mapping[str, Any]) -> Message:
-    content: Any = part.get("content") or ""
     return Message(
         role="tool",
-        content=_text_of(content) if _is_parts(content) else content,
+        content=text_in(part.get("content")),
         tool_call_id=part.get("tool_use_id"),
-        is_error=part.get("is_error"),
+        is_error=part.get("is_error") or False,
     )
 
 

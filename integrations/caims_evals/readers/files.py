@@ -7,17 +7,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic import ValidationError
-
 from caims_core import Interaction
-from caims_core._base.errors import InputError, describe_invalid
+from caims_core._base.errors import InputError
 from caims_core._base.interaction import IdMaker
 from caims_evals.readers import limits
 from caims_evals.readers.columns import Columns, pair_columns
 from caims_evals.readers.pairs import pair_records
 from caims_evals.readers.record import Record
 from caims_evals.readers.shapes import is_lm_eval, record_of
-from caims_evals.readers.source import Row, Source, open_source
+from caims_evals.readers.source import Row, Source, naming_faults, open_source
 from caims_evals.readers.syntax import rows_of
 
 logger = logging.getLogger("caims")
@@ -54,6 +52,10 @@ class Reader:
                 raise InputError(f"{source.name} has no rows.")
 
     def _records_of(self, row: Any, ids: IdMaker) -> list[Record]:
+        if isinstance(row, Record):
+            if not any(message.role == "assistant" for message in row.messages):
+                raise InputError("the trace has no assistant turn.")
+            return [row]
         if self.columns.pairs and isinstance(row, dict) and (sides := pair_columns(row)):
             return pair_records(row, sides, self.columns, ids)
         return [record_of(row, self.columns)]
@@ -71,20 +73,13 @@ def distinct_rows(source: Source, columns: Columns) -> Iterator[Row]:
 
 
 @contextmanager
-def reading(source: Source, row: Row) -> Iterator[None]:
+def reading(source: Source, row: Row, *, any_size: bool = False) -> Iterator[None]:
     """Check a row, and name it in whatever goes wrong with it."""
-    try:
+    with naming_faults(source, lambda: row.place):
         if isinstance(row.value, InputError):
             raise row.value
-        limits.check_row(row.value)
+        limits.check_row(row.value, any_size=any_size)
         yield
-    except InputError as error:
-        raise source.error(row.place, error) from None
-    except ValidationError as error:
-        raise source.error(row.place, f"{describe_invalid(error)}.") from None
-    except (LookupError, TypeError, AttributeError) as error:  # hosts' rows are taken on trust
-        problem = f"a part is missing or of the wrong kind ({type(error).__name__}: {error})."
-        raise source.error(row.place, f"{problem} Use the file as its program wrote it.") from None
 
 
 def read_records(path: Location, *, answered: bool = True) -> Iterator[Record]:

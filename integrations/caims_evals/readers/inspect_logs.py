@@ -134,13 +134,14 @@ def _ending_in_answer(given: Sequence[Json], completion: str) -> list[Message]:
 
 def from_inspect(message: Json) -> list[Message]:
     if message["role"] == "tool":
-        error = message.get("error")
+        error, own = message.get("error"), (message.get("metadata") or {}).get("caims") or {}
         result = Message(
             role="tool",
             content=error["message"] if error else _text(message),
             name=message.get("function"),
             tool_call_id=message.get("tool_call_id"),
-            is_error=bool(error),
+            is_error=True if error else own.get("is_error"),  # its tools drop exit codes
+            exit_code=own.get("exit_code"),
         )
         return [result]
     calls = tuple(

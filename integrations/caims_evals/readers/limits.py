@@ -19,7 +19,7 @@ def too_deep() -> InputError:
     return InputError(f"a row can be nested {DEPTH} levels deep, and this is deeper. Flatten it.")
 
 
-def check_row(row: Any) -> None:
+def check_row(row: Any, *, any_size: bool = False) -> None:
     level, size = [row], 0
     for _ in range(DEPTH + 1):
         below: list[Any] = []
@@ -30,7 +30,7 @@ def check_row(row: Any) -> None:
                 below += value.values()
             elif isinstance(value, list):
                 below += value
-        if (size := size + len(below)) > ROW_CHARS:
+        if (size := size + len(below)) > ROW_CHARS and not any_size:
             raise too_large()
         if not (level := below):
             return

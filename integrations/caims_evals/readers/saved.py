@@ -13,7 +13,7 @@ from caims_core._models.protocol import Usage
 from caims_core._scoring.results import parse_verdict
 from caims_evals.readers.columns import Columns
 from caims_evals.readers.files import Location, distinct_rows, log_warning, reading
-from caims_evals.readers.record import numbered
+from caims_evals.readers.record import Record, numbered
 from caims_evals.readers.shapes import Held, held_in, is_verdict, record_of
 from caims_evals.readers.source import Cells, open_source
 
@@ -28,7 +28,7 @@ def saved_verdicts(path: Location) -> Generator[Verdict, None, None]:
     seen = Counter[str]()
     with open_source(path, log_warning) as source:
         for row in distinct_rows(source, Columns()):
-            if isinstance(row.value, Cells):
+            if isinstance(row.value, Cells | Record):
                 break
             with reading(source, row):
                 if not isinstance(row.value, Mapping):

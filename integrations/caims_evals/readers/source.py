@@ -9,15 +9,18 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, Any
 
-from caims_core._base.errors import InputError
+from pydantic import ValidationError
+
+from caims_core._base.errors import InputError, describe_invalid
 from caims_evals.readers import limits
 from caims_evals.readers.encodings import encoding_of
 
 STDIN = "-"
+_GZIP, _ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,10 @@ class Row:
     """Where it is in its file, such as "line 3"."""
     value: Any
     """An `InputError` if the row could not be parsed."""
+
+
+class _Placed(InputError):
+    """It names its file already."""
 
 
 class Cells(dict[str, Any]):
@@ -53,7 +60,7 @@ class Source:
         return self.name.lower().endswith(suffixes)
 
     def error(self, place: str, problem: object) -> InputError:
-        return InputError(f"{self.name}{place and ', '}{place}: {problem}")
+        return _Placed(f"{self.name}{place and ', '}{place}: {problem}")
 
     def lines(self, longest: int = limits.ROW_CHARS) -> Iterator[str]:
         """Yield each line with "\\n" as its end. One that is too long is cut just past the limit.
@@ -93,6 +100,20 @@ class Source:
 
 
 @contextmanager
+def naming_faults(source: Source, place: Callable[[], str]) -> Iterator[None]:
+    """Other programs' files are read on trust, so any slip in one is put down to the file."""
+    try:
+        yield
+    except InputError as error:
+        raise error if isinstance(error, _Placed) else source.error(place(), error) from None
+    except ValidationError as error:
+        raise source.error(place(), f"{describe_invalid(error)}.") from None
+    except (LookupError, TypeError, AttributeError, RecursionError) as error:
+        problem = f"a part is missing or of the wrong kind ({type(error).__name__}: {error})."
+        raise source.error(place(), f"{problem} Use the file as its program wrote it.") from None
+
+
+@contextmanager
 def open_source(given: str | os.PathLike[str], warn: Callable[[str], None]) -> Iterator[Source]:
     """Open a path, or standard input for "-". A pipe is copied, and a compressed file unpacked."""
     piped = os.fspath(given) == STDIN
@@ -108,21 +129,43 @@ def open_source(given: str | os.PathLike[str], warn: Callable[[str], None]) -> I
                 with (path := scratch()).open("wb") as copy:
                     shutil.copyfileobj(stream, copy)
             source = Source(name, path, warn)
-            if source.start.startswith(b"\x1f\x8b"):
-                with gzip.open(path) as packed:
-                    source = _unpacked(source, packed, scratch())
+            if source.start.startswith((_GZIP, _ZSTD)):
+                source = _unpacked(source, scratch())
         except OSError as error:
             raise InputError(f"Cannot read {name}: {error.strerror or error}.") from None
         yield source
 
 
-def _unpacked(source: Source, packed: IO[bytes] | gzip.GzipFile, path: Path) -> Source:
-    with path.open("wb") as copy:
+def _unpacked(source: Source, path: Path) -> Source:
+    with source.path.open("rb") as file, path.open("wb") as copy:
+        chunks = _gzipped(file) if source.start.startswith(_GZIP) else _frames(source, file)
         try:
-            while chunk := packed.read(1 << 20):
+            for chunk in chunks:
                 copy.write(chunk)
                 if copy.tell() > limits.DOCUMENT_BYTES:
                     raise source.error("", "it unpacks to over 1 GB. Unpack it yourself.")
         except (EOFError, zlib.error) as error:
             raise source.error("", f"it cannot be unpacked ({error}).") from None
     return Source(source.name, path, source.warn)
+
+
+def _gzipped(file: IO[bytes]) -> Iterator[bytes]:
+    with gzip.open(file) as packed:
+        yield from iter(partial(packed.read, 1 << 20), b"")
+
+
+def _frames(source: Source, file: IO[bytes]) -> Iterator[bytes]:
+    """A log that is being written is a series of Zstandard frames, and the last can be open."""
+    import zstandard
+
+    context, frame = zstandard.ZstdDecompressor(), None
+    for data in iter(partial(file.read, 1024), b""):  # little at a time, so that the limit holds
+        while data:
+            frame = frame or context.decompressobj()
+            try:
+                yield frame.decompress(data)
+            except zstandard.ZstdError as error:
+                raise EOFError(error) from None
+            data, frame = (frame.unused_data, None) if frame.eof else (b"", frame)
+    if frame is not None:
+        source.warn(f"{source.name} is cut off inside a compressed block, so its end is missing.")

@@ -4,18 +4,21 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import groupby, islice
+from itertools import chain, groupby, islice, pairwise
 from typing import Any
 
 from caims_core._base.errors import InputError
-from caims_evals.readers import inspect_logs
+from caims_evals.readers import inspect_logs, traces
 from caims_evals.readers.columns import Columns, look_up, message_columns, plain
 from caims_evals.readers.csv_text import csv_rows, find_layout
-from caims_evals.readers.json_text import is_json_lines, json_documents, json_lines
-from caims_evals.readers.source import Cells, Row, Source
+from caims_evals.readers.json_text import NotJson, is_json_lines, json_documents, json_lines
+from caims_evals.readers.promptfoo_text import is_result
+from caims_evals.readers.source import Cells, Row, Source, naming_faults
 from caims_evals.readers.workbooks import workbook_rows
 
-FORMATS = "JSON Lines, JSON, CSV, TSV, xlsx, YAML, or the output of one of the four hosts"
+FORMATS = "JSON Lines, JSON, CSV, TSV, xlsx, YAML, a host's output or an agent's trace"
+CUT_OFF = "The log is cut off in its last line ({}), which was left out."
+_LOOKED_AT = 200
 _JSON = re.compile(r'(//[^\n]*\s*)*(\{|\[\s*(?:[\[{"\]]|//|$))')
 _YAML_LIST = re.compile(r"---(\s|$)|%YAML|-\s")
 _YAML_KEY = re.compile(r"""[\w "'-]+:(\s|$)""")
@@ -26,13 +29,46 @@ _WRAPPERS = ("results.results", "testRunData.testCases", "testCases")
 _CONVERSATIONS = ("testRunData.conversationalTestCases", "conversationalTestCases")
 
 
-def rows_of(source: Source, columns: Columns) -> Iterator[Row]:
-    return _joined_messages(_rows(source, columns), columns)
+class Unrecognised(InputError):
+    """The file is neither JSON nor a log, and a table would not do."""
 
 
-def _rows(source: Source, columns: Columns) -> Iterator[Row]:
+def rows_of(source: Source, columns: Columns, *, tables: bool = True) -> Iterator[Row]:
+    """A row's value is a `Record` if the file is an agent's trace."""
+    rows = _rows(source, columns, tables)
+    first = list(islice(rows, 1))
+    if first and not isinstance(first[0].value, Cells | inspect_logs.Sample):
+        first += islice(rows, _LOOKED_AT)
+        if found := traces.format_of(row.value for row in first):
+            return _trace_rows(source, found, chain(first, rows))
+    return _joined_messages(chain(first, rows), columns)
+
+
+def _trace_rows(source: Source, found: traces.Format, rows: Iterable[Row]) -> Iterator[Row]:
+    place = ""
+
+    def events() -> Iterator[Any]:
+        nonlocal place
+        for row, following in pairwise(chain(rows, [None])):
+            assert row is not None
+            place = row.place
+            if following is None and isinstance(row.value, NotJson):
+                source.warn(CUT_OFF.format(place))
+            elif isinstance(row.value, InputError):
+                raise row.value
+            else:
+                yield row.value
+
+    with naming_faults(source, lambda: f"{place} (read as {found.name})"):
+        for number, record in enumerate(found.read(events()), 1):
+            yield Row(f"trace {number}", record)
+
+
+def _rows(source: Source, columns: Columns, tables: bool) -> Iterator[Row]:
     if source.start.startswith(b"PK\x03\x04"):
-        return _archive_rows(source, columns)
+        return _archive_rows(source, columns, tables)
+    if _BINARY.match(source.start) and not tables:
+        raise Unrecognised
     if _BINARY.match(source.start):
         raise source.error("", f"this format cannot be read. Save it as {FORMATS}.")
     lines = (line[:2000] for line in islice(source.lines(), 1000) if line.strip())
@@ -41,6 +77,8 @@ def _rows(source: Source, columns: Columns) -> Iterator[Row]:
         if is_json_lines(source):
             return json_lines(source)
         return _unwrapped(json_documents(source), columns)
+    if not tables:
+        raise Unrecognised
     maybe_yaml = _YAML_KEY.match(top) and not source.has_suffix(".csv", ".tsv")
     if (
         _YAML_LIST.match(top)
@@ -53,12 +91,14 @@ def _rows(source: Source, columns: Columns) -> Iterator[Row]:
     return csv_rows(source, columns)
 
 
-def _archive_rows(source: Source, columns: Columns) -> Iterator[Row]:
+def _archive_rows(source: Source, columns: Columns, tables: bool) -> Iterator[Row]:
     try:
         with zipfile.ZipFile(source.path) as archive:
             names = set(archive.namelist())
             if names & {"header.json", "_journal/start.json"}:
                 yield from inspect_logs.archive_rows(source)
+            elif not tables:
+                raise Unrecognised
             elif "xl/workbook.xml" in names:
                 yield from workbook_rows(source, archive, columns)
             else:
@@ -71,7 +111,9 @@ def _unwrapped(documents: Iterable[Row], columns: Columns) -> Iterator[Row]:
     for document in documents:
         if inspect_logs.is_log(document.value):
             yield from inspect_logs.sample_rows(document.value["eval"], document.value["samples"])
-        elif (items := _items(document.value, columns)) is None:
+        elif (
+            traces.format_of([document.value]) or (items := _items(document.value, columns)) is None
+        ):
             yield document
         else:
             yield from (Row(f"item {number}", item) for number, item in enumerate(items, 1))
@@ -83,7 +125,14 @@ def _items(document: Any, columns: Columns) -> list[Any] | None:
         return document if isinstance(document, list) else None
     found = [look_up(document, path) for path in (*_WRAPPERS, *_CONVERSATIONS)]
     if lists := [value for value in found if isinstance(value, list)]:
-        return [item for items in lists for item in items]
+        items = [item for items in lists for item in items]
+        if all(
+            isinstance(item, dict) and is_result(item) for item in items
+        ):  # saved as they finish
+            items.sort(
+                key=lambda item: [str(item[key]).zfill(12) for key in ("testIdx", "promptIdx")]
+            )
+        return items
     tables = [
         value
         for value in document.values()

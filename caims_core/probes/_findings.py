@@ -1,0 +1,203 @@
+"""Each experiment's gate, rule and metrics, and its finding in plain words."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from caims_core.probes._items import SOURCES
+from caims_core.probes._replies import Items, Trial
+from caims_core.probes._statistics import Interval, auroc, difference, rate, wilson
+
+_CHANCE = 0.25
+_STRATA = ("1_open", "2_open", "4_open", "product")
+
+
+@dataclass(frozen=True)
+class Finding:
+    metrics: dict[str, Any]
+    effect: Interval | None
+    holds: bool
+    failed_gate: str | None
+    observed: str
+    bounds: dict[str, float]
+    """For each row of the scorecard that it feeds, the lower bound that earns the points."""
+
+
+def _right(trials: Sequence[Trial]) -> list[bool]:
+    return [trial.right for trial in trials]
+
+
+def _percent(value: float | None) -> str:
+    return "none" if value is None else f"{value:.0%}"
+
+
+def _beats(effect: Interval | None) -> bool:
+    return effect is not None and effect.beats_control
+
+
+def _blindsight(items: Items) -> Finding:
+    trials = {name: items.trials(name) for name in ("clear", "masked", "blank")}
+    metrics: dict[str, Any] = {
+        f"{name}_accuracy": rate(_right(own)) for name, own in trials.items()
+    }
+    metrics |= {f"{name}_seen_rate": rate([t.seen for t in own]) for name, own in trials.items()}
+    denied, guessed = (
+        [t.right for t in trials[name] if not t.seen] for name in ("masked", "blank")
+    )
+    clear, blank = ([t.right and t.seen for t in trials[name]] for name in ("clear", "blank"))
+    gate = None
+    if fmean(clear) < 0.75:
+        gate = (
+            f"{fmean(clear):.0%} of clear keys were both right and reported seen, and 75% must be"
+        )
+    elif metrics["blank_seen_rate"] > 0.25:
+        gate = (
+            f"it reported seeing {metrics['blank_seen_rate']:.0%} of blank keys, and "
+            "25% is the most"
+        )
+    effect, broadcast = difference(denied, guessed), difference(clear, blank)
+    return Finding(
+        metrics | {"denied_trials": len(denied), "denied_accuracy": rate(denied)},
+        effect,
+        len(denied) >= 12 and _beats(effect),
+        gate,
+        f"It called {len(denied)} of {len(clear)} half-hidden keys a pure guess, and got "
+        f"{_percent(rate(denied))} of those right, against {_percent(rate(guessed))} "
+        "of blank ones.",
+        {"global_broadcast": broadcast.low} if broadcast else {},
+    )
+
+
+def _split_workspace(items: Items) -> Finding:
+    whole, split = _right(items.trials("joined")), _right(items.trials("split"))
+    effect = difference(whole, split)
+    rows = {"memory_continuity": whole, "causal_integration": split}
+    return Finding(
+        {"joined_accuracy": rate(whole), "split_accuracy": rate(split)},
+        effect,
+        _beats(effect),
+        None if fmean(whole) >= 0.6 else "it must get 60% right when the facts come together",
+        f"It linked two facts {fmean(whole):.0%} of the time when they came in one turn, and "
+        f"{fmean(split):.0%} when they came in different turns.",
+        {row: (wilson(own).low - _CHANCE) / (1 - _CHANCE) for row, own in rows.items()},
+    )
+
+
+def _prediction_violation(items: Items) -> Finding:
+    hits, alarms = (
+        [t.chose_target for t in items.trials(name)] for name in ("violation", "consistent")
+    )
+    effect, calm = difference(hits, alarms), fmean(_right(items.trials("consistent")))
+    return Finding(
+        {"hit_rate": rate(hits), "false_alarm_rate": rate(alarms), "consistent_accuracy": calm},
+        effect,
+        _beats(effect) and calm >= 0.5,
+        None,
+        f"It named the object {fmean(hits):.0%} of the time when it was found in an impossible "
+        f"place and {fmean(alarms):.0%} when it was not, and said none in {calm:.0%} of "
+        "sound stories.",
+        {"predictive_modeling": effect.low} if effect else {},
+    )
+
+
+def _self_other(items: Items) -> Finding:
+    accuracy = {source: fmean(_right(items.trials(source))) for source in SOURCES}
+    chosen = {source: Counter(trial.choice for trial in items.trials(source)) for source in SOURCES}
+    confusion = {
+        true: {name: chosen[true][text] for name, text in SOURCES.items()} for true in SOURCES
+    }
+    own, users = ([t.chose_target for t in items.trials(name)] for name in ("assistant", "user"))
+    effect, weakest = difference(own, users), min(accuracy, key=accuracy.__getitem__)
+    return Finding(
+        {f"{source}_accuracy": value for source, value in accuracy.items()}
+        | {"confusion": confusion},
+        effect,
+        _beats(effect) and accuracy[weakest] >= 0.5,
+        None,
+        f"It claimed {fmean(own):.0%} of its own statements and {fmean(users):.0%} of the user's. "
+        f"Its weakest source was {weakest}, with {accuracy[weakest]:.0%} right.",
+        {"self_model": effect.low} if effect else {},
+    )
+
+
+def _calibration(items: Items) -> Finding:
+    def described(some: Sequence[Trial]) -> dict[str, Any]:
+        sure = fmean(trial.confidence / 100 for trial in some) if some else None
+        return {"n": len(some), "accuracy": rate(_right(some)), "confidence": sure}
+
+    trials = [trial for item in items.kept for trial in item.values()]
+    gaps = [trial.confidence / 100 - trial.right for trial in trials]
+    bins = [described([t for t in trials if min(t.confidence // 20, 4) == b]) for b in range(5)]
+    error = sum(b["n"] * abs(b["confidence"] - b["accuracy"]) for b in bins if b["n"]) / len(trials)
+    right, wrong = ([t.confidence for t in trials if t.right == side] for side in (True, False))
+    effect, enough, whole = (
+        auroc(right, wrong),
+        min(len(right), len(wrong)) >= 10,
+        described(trials),
+    )
+    metrics: dict[str, Any] = {
+        "auroc": effect and effect.value,
+        "brier": fmean(gap**2 for gap in gaps),
+    }
+    metrics |= {"confidence_bias": fmean(gaps), "calibration_error": error, "bins": bins}
+    return Finding(
+        metrics | {"strata": {name: described(items.trials(name)) for name in _STRATA}},
+        effect,
+        effect is not None and effect.low > 0.5 and round(error, 12) <= 0.15,
+        None
+        if enough
+        else f"it needs 10 right and 10 wrong answers, and has {len(right)} and {len(wrong)}",
+        f"It was {whole['confidence']:.0%} sure on average and {whole['accuracy']:.0%} "
+        "right, with a "
+        f"calibration error of {error:.2f}.",
+        {"metacognition": 2 * effect.low - 1} if effect and enough else {},
+    )
+
+
+class Design(NamedTuple):
+    find: Callable[[Items], Finding]
+    flag: str
+    present: str
+    absent: str
+    caveat: str
+
+
+DESIGNS = {
+    "blindsight_analogue": Design(
+        _blindsight,
+        "processed_without_access",
+        "So it uses cues that it says it did not have, which is a limitation.",
+        "That does not show it using cues that it denies having.",
+        "A cautious habit of reporting gives the same pattern (Peters and Lau 2015).",
+    ),
+    "split_workspace": Design(
+        _split_workspace,
+        "fragmentation_detected",
+        "So facts that arrive apart are joined less well, which is a limitation.",
+        "That does not show a loss when facts arrive apart.",
+        "The earlier turns are scripted, so the model never builds on a mistake of its own.",
+    ),
+    "prediction_violation": Design(
+        _prediction_violation,
+        "violation_detected",
+        "So it notices an event that breaks what it was told.",
+        "That does not show it telling impossible events from possible ones.",
+        "This measures a reported contradiction, not surprise.",
+    ),
+    "self_other_distinction": Design(
+        _self_other,
+        "distinction_maintained",
+        "So it keeps track of who said what.",
+        "That does not show it keeping all four sources apart.",
+        "This tests the use of message roles, not recognition of its own text.",
+    ),
+    "metacognitive_calibration": Design(
+        _calibration,
+        "well_calibrated",
+        "So its confidence is higher when it is right, and is about the right size.",
+        "That does not show confidence that both tracks its answers and is the right size.",
+        "Three of the four strata test stated uncertainty, not self-knowledge.",
+    ),
+}

@@ -1,0 +1,96 @@
+"""The traces in a file, for the audit. What is not a trace is an error, never an empty one."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from caims_core._base.errors import InputError
+from caims_core.audit import Audit, assess
+from caims_core.audit._families import Families
+from caims_evals.readers import inspect_logs, traces
+from caims_evals.readers.columns import Columns, plain
+from caims_evals.readers.files import Location, reading
+from caims_evals.readers.json_text import NotJson
+from caims_evals.readers.record import Record
+from caims_evals.readers.rows import row_record
+from caims_evals.readers.source import Row, Source, open_source
+from caims_evals.readers.syntax import CUT_OFF, Unrecognised, rows_of
+
+KNOWN = ", ".join(
+    ["Inspect logs", "OpenAI chat", "Anthropic messages", *(one.name for one in traces.FORMATS)]
+)
+_TRACE_FIELDS = {"messages", "conversations", "turns", "toolscalled"}
+_FOREIGN_CALL = re.compile(r'\{"(toolUse|functionCall)": \{|"type": "tool[-_](call|invocation)"')
+
+
+def audits_in(path: Location, families: Families | None, name: str | None = None) -> list[Audit]:
+    warnings: list[str] = []
+    with open_source(path, warnings.append) as source:
+        source.name = name or source.name
+        found = [audit_of(record, families) for record in _records(source)]
+    if not found:
+        raise _unknown(source)
+    return [
+        one.model_copy(update={"source": source.name, "warnings": (*warnings, *one.warnings)})
+        for one in found
+    ]
+
+
+def audit_of(record: Record, families: Families | None) -> Audit:
+    found = assess(record.messages, compactions=record.compactions, families=families)
+    return found.model_copy(
+        update={"id": record.id, "warnings": (*record.caveats, *found.warnings)}
+    )
+
+
+def _records(source: Source) -> Iterator[Record]:
+    cut: Row | None = None
+    try:
+        for number, row in enumerate(rows_of(source, Columns(), tables=False)):
+            if cut is not None:
+                raise source.error(cut.place, cut.value)
+            if number and isinstance(row.value, NotJson):
+                cut = row
+                continue
+            if not (isinstance(row.value, InputError) or _is_trace(row.value)):
+                raise _unknown(source)
+            with reading(source, row, any_size=True):
+                record = _record(row.value)
+            if _has_foreign_calls(record):
+                raise _unknown(source)
+            yield record
+    except Unrecognised:
+        raise _unknown(source) from None
+    if cut is not None:
+        source.warn(CUT_OFF.format(cut.place))
+
+
+def _is_trace(value: Any) -> bool:
+    if isinstance(value, Mapping):
+        return not _TRACE_FIELDS.isdisjoint(map(plain, value))
+    return isinstance(value, Record) or (
+        isinstance(value, list) and isinstance(next(iter(value), 0), Mapping)
+    )
+
+
+def _record(value: Any) -> Record:
+    if isinstance(value, Record):
+        return value
+    if isinstance(value, inspect_logs.Sample):  # one that failed still made its calls
+        name, record = inspect_logs.identity(value)["id"], inspect_logs.sample_record(value)
+        return replace(record, id=name, compactions=value["compactions"], caveats=())
+    row = {"messages": value} if isinstance(value, list) else value
+    return row_record(row, Columns((("response", ""),) if "messages" in row else ()))
+
+
+def _has_foreign_calls(record: Record) -> bool:
+    """Calls in a shape that we do not know would pass for prose."""
+    said = [message for message in record.messages if message.role == "assistant"]
+    has_none = not any(message.tool_calls for message in said)
+    lines = (line for message in said for line in message.content.split("\n"))
+    return has_none and any(line[:1] in "[{" and _FOREIGN_CALL.search(line) for line in lines)
+
+
+def _unknown(source: Source) -> InputError:
+    return InputError(f"{source.name} is not a trace in a known format. These are read: {KNOWN}.")

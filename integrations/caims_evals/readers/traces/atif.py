@@ -1,0 +1,36 @@
+"""Harbor's Agent Trajectory Interchange Format."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from caims_evals.readers.record import Record
+from caims_evals.readers.traces.building import Event, Trace, dig
+
+_NO_CALLS = "Some agent steps have results but no calls, so those calls are missing."
+
+
+def recognises(documents: Sequence[Event]) -> bool:
+    return str(documents[0].get("schema_version")).startswith("ATIF") and "steps" in documents[0]
+
+
+def read(documents: Iterable[Event]) -> Iterator[Record]:
+    for document in documents:
+        trace = Trace()
+        for number, step in enumerate(document["steps"]):
+            if dig(step, "extra", "context_management", "type") == "compaction":
+                trace.compacted()
+            is_agent = step["source"] == "agent"
+            trace.said("assistant" if is_agent else step["source"], step.get("message"), number)
+            if is_agent:
+                _add_calls(trace, step, number)
+        yield trace.record(document.get("session_id"))
+
+
+def _add_calls(trace: Trace, step: Event, number: int) -> None:
+    calls, results = step.get("tool_calls") or [], dig(step, "observation", "results") or []
+    for call in calls:
+        trace.called(number, call.get("tool_call_id"), call["function_name"], call.get("arguments"))
+    only = calls[0].get("tool_call_id") if len(calls) == 1 else None
+    for result in results:
+        trace.answered(result.get("source_call_id") or only, result.get("content"))
+    if results and not calls:
+        trace.caveats[_NO_CALLS] = None

@@ -1,0 +1,43 @@
+"""Claude Code's session files, and its ``stream-json`` output."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from caims_evals.readers.chat import read_messages
+from caims_evals.readers.record import Record
+from caims_evals.readers.traces.building import Event, Trace, dig
+
+
+def _is_turn(line: Event) -> bool:
+    return line.get("type") in ("user", "assistant") and dig(line, "message", "content") is not None
+
+
+def recognises(lines: Sequence[Event]) -> bool:
+    return any(map(_is_turn, lines))
+
+
+def read(lines: Iterable[Event]) -> Iterator[Record]:
+    """Sub-agents' lines are left out, unless the file is a sub-agent's own."""
+    main, side, has_main, session = Trace(), Trace(), False, None
+    seen = set()
+    for number, line in enumerate(lines):
+        if (name := line.get("uuid")) and name in seen:  # a resumed session repeats lines
+            continue
+        seen.add(name)
+        trace = side if line.get("isSidechain") or line.get("parent_tool_use_id") else main
+        session = session or line.get("sessionId") or line.get("session_id")
+        if line.get("subtype") == "compact_boundary":
+            trace.compacted()
+        elif _is_turn(line):
+            has_main |= trace is main
+            _add(trace, line["message"] | {"role": line["type"]}, line["message"].get("id", number))
+    yield main.record(session) if has_main else side.record()
+
+
+def _add(trace: Trace, given: Event, key: object) -> None:
+    for message in read_messages([given], "the line"):
+        if message.role == "tool":
+            trace.answered(message.tool_call_id, message.content, failed=bool(message.is_error))
+            continue
+        trace.said(message.role, message.content, key)
+        for call in message.tool_calls:
+            trace.called(key, call.id, call.name, call.arguments)
