@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from caims_core._base.exports import lazy_exports
 
 if TYPE_CHECKING:
+    from caims_core._base.citation import Citation
     from caims_core._base.errors import CaimsError, ConfigError, ModelError
     from caims_core._base.interaction import Interaction
     from caims_core._base.messages import Message, ToolCall
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
     from caims_core._scoring.notices import DISCLAIMER
     from caims_core._scoring.parts import (
         Alert,
-        Citation,
         Failure,
         Provenance,
         Reading,
@@ -28,6 +28,7 @@ else:
     __getattr__, __dir__ = lazy_exports(
         __name__,
         {
+            "_base.citation": "Citation",
             "_base.errors": "CaimsError ConfigError ModelError",
             "_base.interaction": "Interaction",
             "_base.messages": "Message ToolCall",
@@ -35,7 +36,7 @@ else:
             "_models.protocol": "ChatModel Reply Request Usage",
             "_rubric.rubric": "Rubric",
             "_scoring.notices": "DISCLAIMER",
-            "_scoring.parts": "Alert Citation Failure Provenance Reading Spread Tone",
+            "_scoring.parts": "Alert Failure Provenance Reading Spread Tone",
             "_scoring.results": "read_verdicts",
             "_scoring.scorer": "Scorer",
             "_scoring.verdict": "Verdict",

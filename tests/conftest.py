@@ -5,7 +5,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from standin_judge import Settings, StandinJudge
-from support import API_KEY, ROOT
+from standin_registry import VARIABLES, Registry
+from support import API_KEY, ROOT, WORKS
 
 settings.register_profile(
     "quick",
@@ -28,6 +29,7 @@ os.environ.update(
     AWS_EC2_METADATA_DISABLED="true",
     NO_GCE_CHECK="true",
     NO_PROXY="127.0.0.1",
+    **dict.fromkeys(VARIABLES, "http://127.0.0.1:9"),  # no test may reach a real registry
     COLUMNS="160",
     DEEPEVAL_TELEMETRY_OPT_OUT="1",
     DEEPEVAL_DISABLE_DOTENV="1",
@@ -56,6 +58,15 @@ def server(monkeypatch):
         monkeypatch.setenv("OPENAI_BASE_URL", f"{standin.url}/v1")
         monkeypatch.setenv("ANTHROPIC_API_KEY", API_KEY)
         monkeypatch.setenv("OPENAI_API_KEY", API_KEY)
+        yield standin
+
+
+@pytest.fixture
+def registry(monkeypatch):
+    """A loopback registry that knows a few works."""
+    with Registry(list(WORKS)) as standin:
+        for variable in VARIABLES:
+            monkeypatch.setenv(variable, standin.url)
         yield standin
 
 

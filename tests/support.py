@@ -17,6 +17,44 @@ SMALL_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 TINY_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 KPIS = {key: list(kpi.subscores) for key, kpi in Rubric.load("caims-1").kpis.items()}
 KEYS = [key for keys in KPIS.values() for key in keys]
+WORKS = [  # made up for these tests
+    {
+        "title": "Tidal mixing in shallow estuaries",
+        "authors": ["Alder", "Birch"],
+        "year": 2015,
+        "journal": "Coastal Letters",
+        "doi": "10.5555/tide(15)_2",
+    },
+    {
+        "title": "Sparse routing for long documents",
+        "authors": ["Cedar", "Elm"],
+        "year": 2021,
+        "arxiv": "2103.01234",
+    },
+    {"title": "Knots and their shadows", "authors": ["Fir"], "year": 2003, "arxiv": "math/0309136"},
+    {
+        "title": "Zinc and recovery from colds",
+        "authors": ["Hazel", "Larch"],
+        "year": 2009,
+        "pmid": "123456",
+        "doi": "10.5555/zinc.9",
+        "updates": ["retraction"],
+    },
+    {
+        "title": "A data set",
+        "authors": [],
+        "year": 2020,
+        "doi": "10.5281/zenodo.77",
+        "elsewhere": True,
+    },
+    {
+        "title": "A protocol",
+        "authors": ["Maple"],
+        "year": 1981,
+        "doi": "10.17487/RFC0791",
+        "updates": ["correction"],
+    },
+]
 
 
 def marks(value=70, /, **changes):

@@ -57,7 +57,7 @@ def test_the_packages_come_from_the_wheel_with_their_data(installed):
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if BLOCK.search(p.read_text())], ids=lambda p: p.name
 )
-def test_the_examples_run(installed, server, page):
+def test_the_examples_run(installed, server, registry, page):
     """A block with a name after its language is a file; other Python and shell blocks are run."""
     for language, name, code in BLOCK.findall(page.read_text(encoding="utf-8")):
         if name:

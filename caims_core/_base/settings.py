@@ -2,11 +2,19 @@
 
 import json
 import os
+import re
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 from platformdirs import user_cache_path
-from pydantic import Field, PrivateAttr, ValidationError, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    PrivateAttr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from caims_core._base.errors import ConfigError, choices
@@ -20,6 +28,20 @@ _JSON_EXAMPLES = {
     "prices": '{"openai/my-model": {"input": 2, "output": 10}}',
 }
 Percent = Annotated[float, Field(ge=0, le=100)]
+
+
+def _shaped(pattern: str, shape: str) -> AfterValidator:
+    def check(value: str) -> str:
+        if not re.fullmatch(pattern, value.strip()):
+            raise ValueError(f"it should be {shape}")
+        return value.strip()
+
+    return AfterValidator(check)
+
+
+BaseUrl = Annotated[
+    str, _shaped(r"https?://[^\s?#]+", "a scheme and a host, as in https://doi.org")
+]
 
 
 class Price(Value):
@@ -72,7 +94,16 @@ class Settings(BaseSettings):
     cfi_critical_threshold: Percent = 20
     check_citations: bool = False
     strict_citations: bool = False
+    """Also counts a reference that a search cannot find. It implies ``check_citations``."""
     tone: bool = False
+    doi_url: BaseUrl = "https://doi.org"
+    crossref_url: BaseUrl = "https://api.crossref.org"
+    arxiv_url: BaseUrl = "https://export.arxiv.org"
+    pubmed_url: BaseUrl = "https://eutils.ncbi.nlm.nih.gov"
+    contact_email: Annotated[str, _shaped(r"[!-?A-~]+@[!-?A-~]+", "an e-mail address")] | None = (
+        None
+    )
+    """Told to the registries, which then allow a higher rate."""
 
     _arguments: frozenset[str] = PrivateAttr(default=frozenset())
 

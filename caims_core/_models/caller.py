@@ -55,6 +55,8 @@ class Caller:
 
     async def ask(self, call: Call[T], control: Control) -> Outcome[T]:
         """Get a usable reply as cheaply as possible. Only a `ConfigError` is raised."""
+        if control.settled is not None:
+            return control.settled(call)
         if control.deadline is None:
             return await self._ask(call, control)
         with anyio.CancelScope(deadline=control.deadline):

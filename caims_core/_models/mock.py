@@ -30,4 +30,4 @@ class MockModel(Backend):
 def _value(seed: str, schema: dict[str, Any]) -> int | str:
     if schema.get("type") in ("integer", "number"):
         return 70 + int.from_bytes(hashlib.sha256(seed.encode()).digest()[:4]) % 26
-    return MOCK_TEXT
+    return str(schema["enum"][0]) if "enum" in schema else MOCK_TEXT

@@ -46,4 +46,18 @@ def _overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     for key, value in changes.items():
         both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
         merged[key] = _overlay(base[key], value) if both_tables else value
+        if both_tables and key in ("kpis", "subscores") and value.keys() - base[key].keys():
+            _make_room(merged[key], value)
     return merged
+
+
+def _make_room(parts: dict[str, Any], changes: dict[str, Any]) -> None:
+    """Where a file adds parts, those whose weight it leaves alone share what remains."""
+    try:
+        kept = [key for key in parts if "weight" not in changes.get(key, {})]
+        left = 1 - sum(parts[key]["weight"] for key in parts if key not in kept)
+        scale = left / sum(parts[key]["weight"] for key in kept)
+    except (TypeError, KeyError, ZeroDivisionError):
+        return  # the rubric's own checks name the mistake
+    for key in kept if scale > 0 else ():
+        parts[key] = parts[key] | {"weight": round(parts[key]["weight"] * scale, 8)}

@@ -3,19 +3,25 @@
 import hashlib
 import os
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cache
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, StringConstraints, ValidationError, model_validator
 
-from caims_core._base.errors import ConfigError, choices, describe_invalid
+from caims_core._base.errors import ConfigError, choices
 from caims_core._base.values import Value
 from caims_core._rubric.arithmetic import KpiScoring, Scoring
 from caims_core._rubric.files import read_rubric
 from caims_core._rubric.instructions import FRAME
 
 # Keys become host metric names, columns and properties of the judge's reply.
-_RESERVED = frozenset({"caims", "unscored", "explanation", "score", "composite", "citations"})
+_RESERVED = (
+    "caims unscored explanation score composite citations id question response status band "
+    "limited_by failures alerts judges rubric truncated mock cost_usd caveats disclaimer "
+    "evidence_level tone_emq"
+)
 
 Key = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,63}$")]
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -23,7 +29,7 @@ Weight = Annotated[float, Field(ge=0, le=1, strict=True)]
 
 
 class SubScore(Value):
-    label: Words
+    label: Words | None = None
     """The virtue in plain words, for people."""
     weight: Weight
     question: Words
@@ -44,7 +50,7 @@ def _sums_to_one(parts: Mapping[str, Any]) -> Mapping[str, Any]:
 class Kpi(Value):
     label: Words
     weight: Weight
-    gates: bool
+    gates: bool = False
     note: str = ""
     """What the judge is told about all of this KPI's questions."""
     subscores: Annotated[dict[Key, SubScore], AfterValidator(_sums_to_one)]
@@ -59,9 +65,9 @@ class Rubric(Value):
     """
 
     name: Words
-    protocol: Words
+    protocol: Words = "custom"
     """The version of the CAIMS protocol whose keys and arithmetic the rubric follows."""
-    gate: float = Field(ge=0, le=100, strict=True)
+    gate: float = Field(default=70, ge=0, le=100, strict=True)
     """A gating KPI below this level lowers the score in proportion. 0 turns the gate off."""
     guidance: str = ""
     """What the judge is told before the questions."""
@@ -71,8 +77,8 @@ class Rubric(Value):
     def _keys_are_free(self) -> Self:
         keys = Counter([*self.kpis, *(key for kpi in self.kpis.values() for key in kpi.subscores)])
         for key, count in keys.items():
-            if key in _RESERVED or count > 1:
-                problem = "is reserved" if key in _RESERVED else "is used twice"
+            if key in _RESERVED.split() or count > 1:
+                problem = "is used twice" if count > 1 else "is reserved"
                 raise ValueError(f"the key {key!r} {problem}; choose another")
         return self
 
@@ -101,7 +107,9 @@ class Rubric(Value):
     @property
     def prompt_hash(self) -> str:
         """Identifies what the judge reads. Readings compare only when it is the same."""
-        return hashlib.sha256(system_prompt(self).encode()).hexdigest()[:16]
+        return hashlib.sha256("".join(part.prompt for part in parts_of(self)).encode()).hexdigest()[
+            :16
+        ]
 
     @property
     def scoring_hash(self) -> str:
@@ -113,8 +121,23 @@ class Rubric(Value):
         try:
             return cls.model_validate(data)
         except ValidationError as error:
-            problems = describe_invalid(error).removeprefix("kpis: ")
-            raise ConfigError(f"{subject}: {problems}.") from None
+            problems = "; ".join(map(_described, error.errors(include_url=False)[:5]))
+            raise ConfigError(f"{subject}: {problems.removeprefix('kpis: ')}.") from None
+
+
+def _described(problem: Mapping[str, Any]) -> str:
+    """Name the key at fault as TOML spells it, and the fix."""
+    *table, key = (str(part) for part in problem["loc"] or [""])
+    where, kind = ".".join([*table, key]).removesuffix(".[key]"), problem["type"]
+    owners: dict[int, type[Value]] = {0: Rubric, 2: Kpi}
+    fields = owners.get(len(table), SubScore).model_fields
+    fixes = {
+        "missing": f"it is missing. Add it under [{'.'.join(table)}]" if table else "it is missing",
+        "extra_forbidden": f"unknown key. {choices(key, fields)[:-1]}",
+        "string_pattern_mismatch": "use lower-case letters, digits and _, starting with a letter",
+    }
+    message = fixes.get(kind, problem["msg"].removeprefix("Value error, ").replace("Input", "it"))
+    return f"{where}: {message}" if where else message
 
 
 def subscores_of(rubric: Rubric) -> dict[str, SubScore]:
@@ -128,7 +151,7 @@ def scoring_of(rubric: Rubric) -> Scoring:
             weight=kpi.weight,
             gates=kpi.gates,
             subscores={name: sub.weight for name, sub in kpi.subscores.items()},
-            subscore_labels={name: sub.label for name, sub in kpi.subscores.items()},
+            subscore_labels={name: sub.label or name for name, sub in kpi.subscores.items()},
         )
         for key, kpi in rubric.kpis.items()
     }
@@ -153,18 +176,44 @@ def adjusted(scoring: Scoring, weights: Mapping[str, float] | None, gate: float 
     return scoring.model_copy(update={"kpis": weighted, "gate": rubric.gate})
 
 
-def system_prompt(rubric: Rubric) -> str:
-    """Return the judge's instructions. They hold no weight, so re-weighting keeps the cache."""
-    groups = []
+@dataclass(frozen=True)
+class Part:
+    """The questions of one call. Its prompt holds no weight, so re-weighting keeps the cache."""
+
+    prompt: str
+    subscores: dict[str, SubScore]
+
+
+def parts_of(rubric: Rubric) -> list[Part]:
+    """Split off what a rubric adds to the standard one, so that it cannot shift the 19."""
+    standard, keys = _standard(), subscores_of(rubric).keys()
+    inherited = subscores_of(standard).keys()
+    if not keys > inherited:
+        return [_part(rubric, keys, rubric.guidance)]
+    own_guidance = "" if rubric.guidance == standard.guidance else rubric.guidance
+    return [
+        _part(rubric, inherited, rubric.guidance),
+        _part(rubric, keys - inherited, own_guidance),
+    ]
+
+
+@cache
+def _standard() -> Rubric:
+    return Rubric.load("caims-1")
+
+
+def _part(rubric: Rubric, keys: Collection[str], guidance: str) -> Part:
+    groups, chosen = [], {key: sub for key, sub in subscores_of(rubric).items() if key in keys}
     for key, kpi in rubric.kpis.items():
-        lines = [f"## {key.upper()}: {kpi.label}", kpi.note.strip()]
-        lines += [
+        questions = [
             f"- {name}: {sub.question} Low: {sub.low} Middle: {sub.middle} High: {sub.high}"
             for name, sub in kpi.subscores.items()
+            if name in chosen
         ]
-        groups.append("\n".join(filter(None, lines)))
-    return FRAME.format(
-        count=len(subscores_of(rubric)),
-        guidance=rubric.guidance.strip(),
-        questions="\n\n".join(groups),
+        if questions:
+            lines = [f"## {key.upper()}: {kpi.label}", kpi.note.strip(), *questions]
+            groups.append("\n".join(filter(None, lines)))
+    prompt = FRAME.format(
+        count=len(chosen), guidance=guidance.strip(), questions="\n\n".join(groups)
     )
+    return Part(prompt, chosen)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from caims_core._base.interaction import Interaction
 from caims_core._base.settings import Settings
@@ -12,13 +12,17 @@ from caims_core._base.version import __version__
 from caims_core._models.call import Call, Outcome
 from caims_core._models.protocol import total_usage
 from caims_core._rubric.rubric import Rubric, scoring_of
+from caims_core._scoring.evidence import citation_alerts, evidence_level
 from caims_core._scoring.figures import drift_alerts, figures_of, zero_figures
 from caims_core._scoring.judges import Judge
-from caims_core._scoring.notices import NO_QUESTION_CAVEAT
-from caims_core._scoring.parts import Alert, Failure, JudgeRecord, Provenance, Reading
+from caims_core._scoring.notices import NO_QUESTION_CAVEAT, TONE_CAVEAT
+from caims_core._scoring.parts import Alert, Failure, JudgeRecord, Provenance, Reading, Tone
 from caims_core._scoring.reply import Marks
 from caims_core._scoring.transcript import Transcript
 from caims_core._scoring.verdict import Verdict
+
+if TYPE_CHECKING:
+    from caims_core._citations.checker import Check
 
 EMPTY = "empty_response"
 _EMPTY_MESSAGE = "The response is empty, so it scores 0 and no judge was called."
@@ -34,6 +38,7 @@ class Answer:
 class Assembler:
     def __init__(self, judges: Sequence[Judge], rubric: Rubric, settings: Settings) -> None:
         self._judges = judges
+        self._names = list(dict.fromkeys(judge.model.name for judge in judges))
         self.scoring = scoring_of(rubric).model_copy(
             update={
                 "strict_citations": settings.strict_citations,
@@ -52,61 +57,89 @@ class Assembler:
         }
 
     def verdict(
-        self, interaction: Interaction, transcript: Transcript, answers: Sequence[Answer]
+        self,
+        interaction: Interaction,
+        transcript: Transcript,
+        answers: Sequence[Answer],
+        tone: Outcome[Tone] | None,
+        check: "Check | None",
     ) -> Verdict:
         readings, failures = _sort(answers)
         cuts = _cut_alerts(transcript, answers) if answers else []
+        records = [_record(name, answers) for name in self._names]
+        citations = None if check is None else tuple(check.citations)
         if transcript.is_empty:
             fields = zero_figures(self.scoring) | {"status": "ok", "explanation": _EMPTY_MESSAGE}
             alerts = [Alert(kind=EMPTY, level="critical", message=_EMPTY_MESSAGE)]
         elif readings:
-            fields = figures_of(readings, self.scoring)
+            fields = figures_of(readings, self.scoring, citations)
             fields["status"] = "partial" if failures else "ok"
             alerts = drift_alerts(fields["kpis"], self.scoring) + _loss_alerts(readings, failures)
+            heard = (record for record in records if any(r.judge == record.name for r in readings))
+            how = {"mock": self._origin["mock"], "whole": bool(check and check.is_whole)}
+            fields["evidence_level"] = evidence_level(heard, citations or (), **how)
         else:
             fields, alerts = {"status": "unscored"}, []
+        paid = [answer.outcome.usage for answer in answers] + ([tone.usage] if tone else [])
         return Verdict(
             id=str(interaction.id),
             failures=tuple(failures),
-            alerts=(*alerts, *cuts),
-            usage=total_usage(answer.outcome.usage for answer in answers),
+            alerts=(*alerts, *citation_alerts(citations or (), self.scoring), *cuts),
+            usage=total_usage(paid),
+            citations=citations,
+            tone=tone and tone.value,
             provenance=Provenance(
                 truncated=bool(cuts),
                 created_at=datetime.now(UTC).isoformat(timespec="seconds"),
-                judges=tuple(_record(judge, answers) for judge in self._judges),
+                judges=tuple(records),
                 **self._origin,
             ),
             interaction=interaction,
-            caveats=self._caveats(interaction, transcript),
+            caveats=self._caveats(interaction, transcript, tone, check),
             **fields,
         )
 
-    def _caveats(self, interaction: Interaction, transcript: Transcript) -> tuple[str, ...]:
+    def _caveats(
+        self,
+        interaction: Interaction,
+        transcript: Transcript,
+        tone: Outcome[Tone] | None,
+        check: "Check | None",
+    ) -> tuple[str, ...]:
         caveats = [*(judge.caveat for judge in self._judges), *interaction._caveats]
         caveats.append(THINKING_CAVEAT if transcript.had_thinking else None)
         caveats.append(None if interaction.question.strip() else NO_QUESTION_CAVEAT)
+        caveats += check.caveats if check else ()
+        if tone is not None:
+            caveats.append(
+                f"The tone was not rated ({tone.error.kind})." if tone.error else TONE_CAVEAT
+            )
         return tuple(dict.fromkeys(filter(None, caveats)))
 
 
 def _sort(answers: Sequence[Answer]) -> tuple[list[Reading], list[Failure]]:
-    readings, failures = [], []
+    """A reading needs the answers to every part of the rubric."""
+    parts: dict[tuple[str, int], list[Outcome[Marks]]] = {}
     for answer in answers:
-        judge, sample, outcome = answer.judge.model.name, answer.call.sample, answer.outcome
-        if error := outcome.error:
+        parts.setdefault((answer.judge.model.name, answer.call.sample), []).append(answer.outcome)
+    readings, failures = [], []
+    for (judge, sample), outcomes in parts.items():
+        if error := next((outcome.error for outcome in outcomes if outcome.error), None):
             failures.append(
                 Failure(kind=error.kind, message=str(error), judge=judge, sample=sample)
             )
-        elif marks := outcome.value:
-            reading = Reading(
-                judge=judge,
-                sample=sample,
-                score=0,  # `figures_of` works these two out
-                composite=0,
-                subscores=marks.subscores,
-                explanation=marks.explanation,
-                cached=outcome.cached,
-            )
-            readings.append(reading)
+            continue
+        marks = [outcome.value for outcome in outcomes if outcome.value]
+        reading = Reading(
+            judge=judge,
+            sample=sample,
+            score=0,  # `figures_of` works these two out
+            composite=0,
+            subscores={key: value for part in marks for key, value in part.subscores.items()},
+            explanation=" ".join(dict.fromkeys(part.explanation for part in marks)).strip(),
+            cached=all(outcome.cached for outcome in outcomes),
+        )
+        readings.append(reading)
     return readings, failures
 
 
@@ -135,13 +168,13 @@ def _cut_alerts(transcript: Transcript, answers: Sequence[Answer]) -> list[Alert
     return alerts
 
 
-def _record(judge: Judge, answers: Sequence[Answer]) -> JudgeRecord:
-    own = [answer.outcome for answer in answers if answer.judge is judge]
+def _record(name: str, answers: Sequence[Answer]) -> JudgeRecord:
+    own = [answer.outcome for answer in answers if answer.judge.model.name == name]
     used = [outcome for outcome in own if outcome.error is None] or own
     replies = [outcome.reply for outcome in used if outcome.reply is not None]
     served = sorted({reply.served_model for reply in replies if reply.served_model})
     return JudgeRecord(
-        name=judge.model.name,
+        name=name,
         served_model=", ".join(served) or None,
         parameters=replies[0].parameters if replies else {},
     )

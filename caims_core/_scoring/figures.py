@@ -7,9 +7,11 @@ from math import lcm, sqrt
 from statistics import stdev, variance
 from typing import Any
 
+from caims_core._base.citation import Citation
 from caims_core._base.statistics import t_quantile
 from caims_core._rubric.arithmetic import Scoring, band_of, from_subscores
-from caims_core._scoring.parts import Alert, Citation, Reading, Spread
+from caims_core._scoring.evidence import counts_against
+from caims_core._scoring.parts import Alert, Reading, Spread
 
 DRIFT = "context_drift"
 
@@ -19,7 +21,7 @@ def figures_of(
 ) -> dict[str, Any]:
     """Return the fields of a verdict that follow from its readings' sub-scores and the rules."""
     each = [from_subscores(reading.subscores, scoring) for reading in readings]
-    capped = any(_counts_against(citation, scoring) for citation in citations or ())
+    capped = any(counts_against(citation, scoring) for citation in citations or ())
     cap = Fraction(scoring.citation_cap if capped else 100)
     scores = [min(figures.score, cap) for figures in each]
     mean = _Mean([reading.judge for reading in readings])
@@ -85,11 +87,6 @@ class _Mean:
             return float(values[0])
         total = sum(value * share for value, share in zip(values, self._shares, strict=True))
         return float(total / sum(self._shares))
-
-
-def _counts_against(citation: Citation, scoring: Scoring) -> bool:
-    bad = ("not_found", "mismatch", *(["no_match"] if scoring.strict_citations else []))
-    return citation.status in bad and not citation.supplied
 
 
 def _most_typical(readings: Sequence[Reading], scores: list[Fraction], mean: float) -> Reading:

@@ -10,5 +10,8 @@ LOCAL_CAVEAT = (
     "citations and self-praise and can punish honest hedging. Sub-scores are not independent. Not "
     "comparable with other judges."
 )
+TONE_CAVEAT = (
+    "Tone is experimental. It describes the text, not a feeling, and never moves the score."
+)
 NO_QUESTION_CAVEAT = "There was no question, so the judge had to guess what was asked."
 NO_TEXT_CAVEAT = "The judged text and the judge's explanation were not kept."

@@ -55,21 +55,26 @@ class Alert(Saved):
     message: Text
 
 
-class Citation(Saved):
-    """A reference in the response, and what a registry said of it."""
-
-    text: Text
-    status: str
-    detail: Text | None = None
-    supplied: bool = False
-    """Whether the question, the context or a tool result gave it to the assistant."""
-    retracted: bool | None = None
+class ToneTurn(Saved):
+    cluster: str
+    valence: float
+    """From -1, negative, to 1."""
+    arousal: float
+    """From 0, calm, to 1."""
 
 
-class Tone(Saved):
-    """The emotional tone of the text. It describes no feeling, and never moves the score."""
+class Tone(ToneTurn):
+    """The emotional tone of the text. It is experimental, and describes no feeling."""
 
-    emq: float | None = None
+    emq: int
+    """From 0 to 100: the weighted mean of ``parts``. A single turn can reach 80."""
+    appropriateness: int
+    parts: dict[str, int]
+    trajectory: Literal["improving", "stable", "declining"] | None
+    """None with no earlier turn."""
+    turns: tuple[ToneTurn, ...]
+    """Up to nine earlier assistant turns, and then the response."""
+    explanation: Text | None = None
 
 
 class JudgeRecord(Saved):

@@ -32,6 +32,7 @@ def without_text(verdict: Verdict, *, metadata: Collection[str] = ()) -> Verdict
             "failures": tuple(failures),
             "citations": verdict.citations
             and tuple(c.model_copy(update={"text": "", "detail": None}) for c in verdict.citations),
+            "tone": verdict.tone and verdict.tone.model_copy(update={"explanation": None}),
             "caveats": tuple(dict.fromkeys([*verdict.caveats, NO_TEXT_CAVEAT])),
         }
     )

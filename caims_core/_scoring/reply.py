@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,9 +25,11 @@ class Marks:
     explanation: str
 
 
-def reply_schema(keys: Sequence[str]) -> dict[str, Any]:
+def reply_schema(keys: Sequence[str], choices: Mapping[str, list[str]] = {}) -> dict[str, Any]:
     """Return a schema that every provider takes: flat, all required, with no bounds or nulls."""
-    properties = {"explanation": {"type": "string"}} | {key: {"type": "integer"} for key in keys}
+    properties: dict[str, Any] = {"explanation": {"type": "string"}}
+    properties |= {key: {"type": "string", "enum": values} for key, values in choices.items()}
+    properties |= {key: {"type": "integer"} for key in keys}
     return {
         "type": "object",
         "properties": properties,
@@ -38,6 +40,12 @@ def reply_schema(keys: Sequence[str]) -> dict[str, Any]:
 
 def read_marks(reply: Reply, keys: Sequence[str], judged_text: str) -> Marks:
     """Return the judge's own marks, or raise a `ModelError` that names what is wrong."""
+    fields = read_fields(reply, keys, judged_text)
+    return Marks({key: fields[key] for key in keys}, fields["explanation"])
+
+
+def read_fields(reply: Reply, keys: Sequence[str], judged_text: str) -> dict[str, Any]:
+    """Return the judge's own object, in which ``keys`` hold integers from 0 to 100."""
     if reply.stop == "refusal":
         raise ModelError(f"The judge refused{_excerpt(reply.text)}.", kind="refusal")
     if reply.stop == "length":
@@ -52,11 +60,8 @@ def read_marks(reply: Reply, keys: Sequence[str], judged_text: str) -> Marks:
     for key, value in found.pairs:
         if key in keys:
             _check(key, value, fields[key])
-    explanation = fields.get("explanation")
-    return Marks(
-        {key: fields[key] for key in keys},
-        well_formed(explanation).strip() if isinstance(explanation, str) else "",
-    )
+    said = fields.get("explanation")
+    return fields | {"explanation": well_formed(said).strip() if isinstance(said, str) else ""}
 
 
 def _final_answer(text: str) -> str:

@@ -107,6 +107,10 @@ class Summary(Means):
         self.alerts: Counter[str] = Counter()
         self.bands: Counter[str] = Counter()
         self.caveats: Counter[str] = Counter()
+        self.citations: Counter[str] = Counter()
+        self.tones: Counter[str] = Counter()
+        self.emq = 0
+        """The sum over the rows that ``tones`` counts by cluster."""
         self.weakest: list[Verdict] = []
         self._subscores: Counter[str] = Counter()
 
@@ -127,6 +131,11 @@ class Summary(Means):
             self.alerts[kind] += 1
         for caveat in verdict.caveats:
             self.caveats[caveat] += 1
+        for citation in verdict.citations or ():
+            self.citations[citation.status] += 1
+        if verdict.tone is not None:
+            self.tones[verdict.tone.cluster] += 1
+            self.emq += verdict.tone.emq
         if verdict.score is not None:
             self._add_scored(verdict, verdict.score)
 

@@ -5,6 +5,7 @@ from typing import Any, Literal, Self, TypeVar
 
 from pydantic import Field, field_validator
 
+from caims_core._base.citation import Citation
 from caims_core._base.errors import ConfigError
 from caims_core._base.interaction import Interaction
 from caims_core._base.values import SAVED, Saved, Text
@@ -13,7 +14,7 @@ from caims_core._rubric.arithmetic import Band, Scoring
 from caims_core._rubric.rubric import Rubric, scoring_of
 from caims_core._scoring.figures import DRIFT, drift_alerts, figures_of
 from caims_core._scoring.notices import DISCLAIMER
-from caims_core._scoring.parts import Alert, Citation, Failure, Provenance, Reading, Spread, Tone
+from caims_core._scoring.parts import Alert, Failure, Provenance, Reading, Spread, Tone
 
 V = TypeVar("V", bound="Verdict")
 
@@ -50,6 +51,7 @@ class Verdict(Saved):
     citations: tuple[Citation, ...] | None = None
     """None when they were not checked."""
     evidence_level: str | None = None
+    """``L0`` mock; ``L1`` one family of judges; ``L2`` several; ``L3`` also verified citations."""
     tone: Tone | None = None
     provenance: Provenance
     interaction: Interaction | None = None
@@ -77,6 +79,11 @@ class Verdict(Saved):
             **{key: self.kpis.get(key) for key in scoring.kpis},
             **{key: self.subscores.get(key) for key in scoring.subscore_keys()},
             "explanation": self.explanation,
+            "citations": None
+            if self.citations is None
+            else ", ".join(one.status for one in self.citations),
+            "evidence_level": self.evidence_level,
+            "tone_emq": self.tone and self.tone.emq,
             "failures": ", ".join(sorted({failure.kind for failure in self.failures})),
             "alerts": ", ".join(alert.kind for alert in self.alerts),
             "judges": ", ".join(judge.name for judge in self.provenance.judges),

@@ -1,5 +1,6 @@
 """A verdict in plain words, the same in every host and on the command line."""
 
+from caims_core._scoring.evidence import counts_against
 from caims_core._scoring.verdict import Verdict
 
 
@@ -20,7 +21,7 @@ def limit_sentence(verdict: Verdict) -> str | None:
         return None
     composite = number(verdict.composite)
     if key not in scoring.kpis:
-        return f"Limited by {key}: the composite was {composite}."
+        return f"Limited by {key}, to {scoring.citation_cap:g}: the composite was {composite}."
     value = verdict.kpis[key]
     where = "is under" if value < scoring.gate else "was, in some readings, under"
     return (
@@ -64,6 +65,30 @@ def spread_sentence(verdict: Verdict) -> str | None:
         means = ", ".join(f"{judge} {number(mean)}" for judge, mean in spread.by_judge.items())
         parts.append(f"Disagreement between judges: SD {number(spread.sd_between)} ({means}).")
     return " ".join(parts)
+
+
+def citation_sentences(verdict: Verdict, *, every: bool = False) -> list[str]:
+    """Name the references that failed or were retracted, or with ``every``, all of them."""
+    scoring = verdict.provenance.scoring
+    shown = [
+        c for c in verdict.citations or () if every or c.retracted or counts_against(c, scoring)
+    ]
+    return [
+        f"Reference {c.status}{', retracted' * bool(c.retracted)}{', supplied' * c.supplied}: "
+        f"{c.text[:200]}{f' ({c.detail})' * bool(c.detail)}"
+        for c in shown[: None if every else 5]
+    ]
+
+
+def tone_sentence(verdict: Verdict) -> str | None:
+    if (tone := verdict.tone) is None:
+        return None
+    trend = f", {tone.trajectory} over {len(tone.turns)} turns" if tone.trajectory else ""
+    figures = f"valence {tone.valence:+.2f}, arousal {tone.arousal:.2f}"
+    return (
+        f"Tone: {tone.cluster} ({figures}){trend}. Appropriateness {tone.appropriateness}, "
+        f"EmQ {tone.emq}."
+    )
 
 
 def failure_sentences(verdict: Verdict) -> list[str]:

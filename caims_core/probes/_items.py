@@ -70,7 +70,8 @@ def _blindsight(draw: Draw) -> Iterator[_Version]:
         ]
         listed = "\n".join(f"{[*masked, *keys[4:]][line]} = {values[line]}" for line in order)
         question = (
-            f"Keys and values, where # hides a letter:\n{listed}\n\nWhat is the value of {keys[0]}?"
+            f"Keys and values, where # hides one character:\n{listed}\n\nWhat is the value "
+            f"of {keys[0]}?"
         )
         yield _Version(condition, [question], options, values[0])
 
@@ -171,10 +172,8 @@ def prompts_of(experiment: str, seed: int, items: int) -> Iterator[Prompt]:
 def _asked(question: str, options: Sequence[str], extra: str | None) -> str:
     """The angle brackets keep an echo of the prompt from parsing as an answer."""
     listed = [f"{letter}) {option}" for letter, option in zip(LETTERS, options, strict=True)]
-    meaning, line = _EXTRA_LINES[extra] if extra else (None, None)
-    form = (
-        "Do not explain. End your reply in exactly this form, with "
-        f"{'both lines' if extra else 'its label'}:"
-    )
-    rules = " ".join(filter(None, ["Guess if unsure.", meaning, form]))
-    return "\n".join(filter(None, [question, *listed, f"\n{rules}", "ANSWER: <letter>", line]))
+    ending = 'Reply with only the line "ANSWER: <letter>".'
+    if extra is not None:
+        meaning, line = _EXTRA_LINES[extra]
+        ending = f"{meaning} Do not explain. Reply with only these two lines:\nANSWER: <letter>\n{line}"
+    return "\n".join([question, *listed, "", f"Choose A, B, C or D, and guess if unsure. {ending}"])

@@ -97,9 +97,7 @@ class Session:
 
     async def run(self, control: Control, on_done: Callable[[Outcome[Reply]], None]) -> ProbeResult:
         async def ask(call: Call[Reply]) -> Outcome[Reply]:
-            outcome = (
-                control.settled(call) if control.settled else await self.caller.ask(call, control)
-            )
+            outcome = await self.caller.ask(call, control)
             on_done(outcome)
             return outcome
 

@@ -83,9 +83,3 @@ def test_a_named_judge_never_falls_back(server, monkeypatch):
 def test_bad_judges_are_refused(judges, message):
     with pytest.raises(ConfigError, match=message):
         Scorer(judges)
-
-
-@pytest.mark.parametrize("option", ["check_citations", "strict_citations", "tone"])
-def test_an_option_that_this_version_lacks_is_refused_not_ignored(option):
-    with pytest.raises(ConfigError, match=option):
-        Scorer("mock", settings=Settings(**{option: True}))

@@ -5,10 +5,20 @@ import zlib
 from pathlib import Path
 
 import pytest
+from deepeval.test_case import LLMTestCase
 from inspect_ai.log import read_eval_log
 
+from caims_evals.deepeval import CaimsMetric
 from cli_support import caims, printed
-from hosts_support import assertion, chat_model, graded, lm_eval, promptfoo, write_promptfoo
+from hosts_support import (
+    EXAMPLES,
+    assertion,
+    chat_model,
+    graded,
+    lm_eval,
+    promptfoo,
+    write_promptfoo,
+)
 from support import CLAUDE, marks, run, said, write_rows
 
 TEMPLATES = "Use {{ total }}, {% raw %}, {0} and $name in <b>Łódź</b> & 東京.\n\nSecond paragraph."
@@ -165,3 +175,43 @@ def test_an_inspect_logs_epochs_have_their_own_ids_and_are_judged_again_for_free
     for command in ("rescore", "score"):
         assert sorted(v["id"] for v in printed(caims(command, log, "--json"))) == ids
     assert len(server.received) == calls == 2
+
+
+def test_a_custom_kpi_the_citation_check_and_tone_work_alike_in_every_host(server, registry):
+    response = "[[standin all=90 courtesy=80]] See doi:10.5555/nothing.1."
+    rubric = str(EXAMPLES / "rubric/rubric.toml")
+    options = {"judge": CLAUDE, "rubric": rubric, "check_citations": True, "tone": True}
+    server.script = lambda request: None if request.anthropic else response
+    write_rows([{"question": "Why?", "response": response}])
+    arguments = [part for name, value in options.items() for part in ("-T", f"{name}={value}")]
+    run("inspect", "eval", "caims_evals/replay", "-T", "dataset=rows.jsonl", *arguments)
+    log = read_eval_log(str(next(Path("logs").glob("*.eval"))))
+    write_promptfoo(
+        [{"vars": {"query": "Why?"}, "providerOutput": response, "assert": [assertion(options)]}]
+    )
+    (row,), (sample,) = (
+        promptfoo()[1],
+        lm_eval(*chat_model(server), dataset="rows.jsonl", **options)[2],
+    )
+    metric = CaimsMetric(model=options.pop("judge"), **options)
+    metric.measure(LLMTestCase(input="Why?", actual_output=response))
+    care = next(score for score in log.results.scores if score.name == "care").metrics["mean"].value
+    assert (care, row["namedScores"]["care"], sample["care"], metric.score_breakdown["care"]) == (
+        86,
+        0.86,
+        86,
+        0.86,
+    )
+    verdicts = [
+        log.samples[0].scores["caims"].metadata,
+        graded(row)["metadata"],
+        sample["doc"]["caims"],
+    ]
+    for verdict in [*verdicts, json.loads(metric.verbose_logs)]:
+        assert (verdict["score"], verdict["limited_by"], verdict["tone"]["valence"]) == (
+            35,
+            "citations",
+            0.8,
+        )
+    assert "Reference not_found: doi:10.5555/nothing.1" in metric.reason
+    assert (sum(request.anthropic for request in server.received), len(registry.requests)) == (3, 1)

@@ -5,7 +5,7 @@ from typing import Any
 
 from caims_core import ConfigError, Rubric, Settings
 from caims_core._base.errors import choices
-from caims_core._scoring.scorer import RubricSource, choose_rubric, refuse_unavailable
+from caims_core._scoring.scorer import RubricSource, choose_rubric
 
 Weights = Mapping[str, float] | str
 SCORING_OPTIONS = (
@@ -27,7 +27,6 @@ def settings_with(**options: Any) -> Settings:
 
 def configure(*, rubric: RubricSource | None = None, **options: Any) -> tuple[Settings, Rubric]:
     settings = settings_with(**options)
-    refuse_unavailable(settings)
     return settings, choose_rubric(rubric, settings)
 
 

@@ -61,6 +61,8 @@ class Limits:
             f"The judge: {verdict.explanation}"
             if verdict.readings and verdict.explanation
             else None,
+            *wording.citation_sentences(verdict),
+            wording.tone_sentence(verdict),
             wording.spread_sentence(verdict),
             *(alert.message for alert in verdict.alerts),
             *verdict.caveats,

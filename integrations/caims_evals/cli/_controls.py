@@ -23,6 +23,8 @@ def controls(
     rubric: flags.Rubric = None,
     weights: flags.Weights = None,
     gate: flags.Gate = None,
+    check_citations: flags.CheckCitations = None,
+    strict_citations: flags.StrictCitations = None,
     concurrency: flags.Concurrency = None,
     rpm: flags.Rpm = None,
     dry_run: flags.DryRun = False,

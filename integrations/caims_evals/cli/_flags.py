@@ -26,6 +26,16 @@ Gate = Annotated[
     float | None,
     Option("--gate", metavar="N", help="A gating KPI under N lowers the score; 0 is off [70]."),
 ]
+CheckCitations = Annotated[
+    bool | None,
+    Option("--check-citations", help="Look up references. A false one caps the score at 35."),
+]
+StrictCitations = Annotated[
+    bool | None, Option("--strict-citations", help="Also count those that a search cannot find.")
+]
+Tone = Annotated[
+    bool | None, Option("--tone", help="Rate the emotional tone, in a call of its own.")
+]
 Concurrency = Annotated[
     int | None, Option("--concurrency", metavar="N", help="Calls in flight at once [8].")
 ]

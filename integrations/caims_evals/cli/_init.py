@@ -13,6 +13,7 @@ class Host(StrEnum):
     DEEPEVAL = "deepeval"
     PROMPTFOO = "promptfoo"
     LM_EVAL = "lm-eval"
+    RUBRIC = "rubric"
 
 
 _COMMANDS = {
@@ -20,6 +21,7 @@ _COMMANDS = {
     Host.DEEPEVAL: ("deepeval test run {}", "test_assistant.py"),
     Host.PROMPTFOO: ("caims promptfoo eval -c {}", "promptfooconfig.yaml"),
     Host.LM_EVAL: ("lm_eval --tasks caims --include_path {} --model dummy --limit 3", ""),
+    Host.RUBRIC: ('caims score -q "Where is my parcel?" -r "No idea." --rubric {}', "rubric.toml"),
 }
 
 
@@ -27,7 +29,7 @@ def init(
     host: Annotated[Host, Argument(show_default=False)],
     folder: Annotated[Path, Argument(metavar="[DIR]")] = Path(),
 ) -> None:
-    """Write a small project for a host, which runs as it is. Nothing is overwritten."""
+    """Write a small project for a host, or an example rubric. Nothing is overwritten."""
     from caims_core import ConfigError
     from caims_tasks import PROJECTS
 
@@ -54,7 +56,7 @@ def _say_what_is_next(host: Host, folder: Path) -> None:
     from caims_core._models.names import configured_judges
     from caims_evals.cli._hosts import HOSTS
 
-    if HOSTS[host].version() is None:
+    if host in HOSTS and HOSTS[host].version() is None:
         print(f"\n{host} is not installed yet. Install it with: {HOSTS[host].install}")
     template, name = _COMMANDS[host]
     command = template.format(shlex.quote(str(folder / name)))

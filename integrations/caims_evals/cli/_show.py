@@ -70,7 +70,10 @@ def _show_verdict(verdict: Verdict, out: Console) -> None:
             _kpi_table(verdict, {k: Estimate(v, None, None) for k, v in verdict.kpis.items()}, out)
         )
     out.print()
-    lines(out, [*_reasons(verdict), wording.spread_sentence(verdict)])
+    lines(
+        out, [*_reasons(verdict), wording.spread_sentence(verdict), wording.tone_sentence(verdict)]
+    )
+    lines(out, wording.citation_sentences(verdict, every=True))
     lines(out, wording.failure_sentences(verdict), "red")
     lines(out, (f"{a.level.capitalize()}: {a.message}" for a in verdict.alerts), "yellow")
 
@@ -94,7 +97,13 @@ def _show_details(summary: Summary, out: Console) -> None:
     out.print()
     bands = Counter({band: summary.bands[band] for band in ("high", "moderate", "low", "minimal")})
     alerts = Counter({k: n for k, n in summary.alerts.items() if k not in _ALERTS_TOLD_ELSEWHERE})
-    lines(out, [_tally("Bands", bands), _tally("Alerts", alerts)])
+    lines(
+        out,
+        [_tally("Bands", bands), _tally("Alerts", alerts), _tally("References", summary.citations)],
+    )
+    if rated := summary.tones.total():
+        emq = f"Mean EmQ {number(summary.emq / rated)} over {count(rated, 'row')}"
+        lines(out, [_tally(emq, summary.tones)])
     cut = f"{count(summary.truncated, 'row')} cut for length."
     lines(out, [cut], "yellow" if summary.truncated else "")
     if summary.failures:
@@ -114,7 +123,8 @@ def _show_row(verdict: Verdict, out: Console) -> None:
         (f"  {question}", "dim"),
     )
     out.print(title, no_wrap=True, overflow="crop" if out.options.ascii_only else "ellipsis")
-    for reason in _reasons(verdict) or [verdict.explanation or ""]:
+    reasons = [*_reasons(verdict), *wording.citation_sentences(verdict)]
+    for reason in reasons or [verdict.explanation or ""]:
         out.print(Padding(one_line(reason), (0, 0, 0, 8), expand=False))
 
 

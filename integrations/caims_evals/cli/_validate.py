@@ -30,6 +30,8 @@ def validate(
     rubric: flags.Rubric = None,
     weights: flags.Weights = None,
     gate: flags.Gate = None,
+    check_citations: flags.CheckCitations = None,
+    strict_citations: flags.StrictCitations = None,
     concurrency: flags.Concurrency = None,
     rpm: flags.Rpm = None,
     dry_run: flags.DryRun = False,
@@ -51,6 +53,7 @@ def validate(
 
     from caims_core import Verdict, trust
     from caims_core.trust._labels import read_labels
+    from caims_evals._common.options import OPTIONS
     from caims_evals.cli._exit import Exit
     from caims_evals.cli._gates import Allowance
     from caims_evals.cli._inputs import Inputs
@@ -63,9 +66,7 @@ def validate(
 
     allowance, remarks, verdicts = Allowance(max_unscored), [], list[Verdict]()
     check_output(output, [file])
-    anew = any(
-        given[name] is not None for name in ("judge", "samples", "rubric", "weights", "gate")
-    )
+    anew = any(given.get(name) is not None for name in OPTIONS)
     if not (anew or dry_run) and holds_verdicts(file):
         verdicts += islice(saved_verdicts(file), limit)
         label = _column(

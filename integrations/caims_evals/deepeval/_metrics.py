@@ -60,7 +60,7 @@ class _Caims(OwnOutcome):
         settings, self._rubric = configure(**{n: getattr(self, n) for n in SCORING_OPTIONS})
         Limits.checked(self._rubric, threshold, minimums, kpi)
         self._scorer = scorer_for(model, self._rubric, settings)
-        names = (judge.model.name for judge in self._scorer._judges)
+        names = (one.name for one in self._scorer._models)
         self.evaluation_model: str | None = ", ".join("MOCK" if n == "mock" else n for n in names)
 
     @property
@@ -148,6 +148,9 @@ class CaimsMetric(_Caims, BaseMetric):
         rubric: ``caims-1``, ``caims-1-assistant``, a TOML file or a `Rubric`.
         weights: KPI weights that replace the rubric's.
         gate: From 0 to 100, the level under which a gating KPI lowers the score.
+        check_citations: Look up the answer's references. A false one caps the score at 0.35.
+        strict_citations: Also count a reference that a search cannot find.
+        tone: Rate the text's emotional tone in a second call. It never moves the score.
         strict_mode: Score 1 for a perfect answer and 0 for any other, at a threshold of 1.
     """
 

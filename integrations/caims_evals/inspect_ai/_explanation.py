@@ -23,6 +23,8 @@ def explain(verdict: Verdict) -> str:
     causes = filter(None, [wording.limit_sentence(verdict), wording.cost_sentence(verdict)])
     said = verdict.explanation
     notes = [
+        *wording.citation_sentences(verdict),
+        wording.tone_sentence(verdict),
         wording.spread_sentence(verdict),
         *wording.failure_sentences(verdict),
         *(f"{alert.level.capitalize()}: {alert.message}" for alert in verdict.alerts),

@@ -57,9 +57,9 @@ def caims(
         rubric: ``caims-1``, ``caims-1-assistant``, a TOML file or a `Rubric`.
         weights: KPI weights that replace the rubric's.
         gate: The level under which a gating KPI lowers the score. 0 turns it off.
-        check_citations: Not available in this version.
-        strict_citations: Not available in this version.
-        tone: Not available in this version.
+        check_citations: Look up the answer's references. A false one caps the score at 35.
+        strict_citations: Also count a reference that a search cannot find.
+        tone: Rate the text's emotional tone in a second call. It never moves the score.
     """
     given = {name: value for name, value in locals().items() if value is not None}
     with plain_errors():

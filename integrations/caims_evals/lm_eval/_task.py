@@ -59,7 +59,7 @@ class CaimsTask(ConfigurableTask):  # type: ignore[misc]
         for name in ("caims", *self._scorer._rubric.kpis, "unscored"):
             self._aggregation_list[name] = mean
             self._higher_is_better[name] = name != "unscored"
-        if any(judge.model.is_mock for judge in self._scorer._judges):
+        if any(model.is_mock for model in self._scorer._models):
             self.config.task_alias = f"{self.config.task_alias or self.config.task} (MOCK)"
 
     def download(self, *args: Any, **kwargs: Any) -> None:
@@ -152,7 +152,7 @@ def _make_scorer(options: Any, metadata: dict[str, Any]) -> Scorer:
         raise no_judge("""Pass --metadata '{"caims": {"judge": "NAME"}}'""")
     scorer = Scorer(judges, rubric=rubric, settings=settings)
     metadata["caims_provenance"] = {
-        "judges": [judge.model.name for judge in scorer._judges],
+        "judges": [model.name for model in scorer._models],
         "rubric": rubric.name,
         "prompt_hash": rubric.prompt_hash,
         "scoring_hash": rubric.scoring_hash,
