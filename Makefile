@@ -16,6 +16,7 @@ demo:
 test:
 	@$(PYTHON) scripts/install.py test
 	@$(BIN)/python scripts/install_promptfoo.py
+	@$(BIN)/python scripts/install_chromium.py
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

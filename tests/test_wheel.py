@@ -109,3 +109,5 @@ def test_the_demo_prints_each_answers_scores_and_names_the_known_miss():
     assert len(re.findall(r"(sound|adversarial)( +\d+){6}", result.stdout)) == 8
     assert "MOCK scores" in result.stdout
     assert "known to get this one wrong" in said(result)
+    assert result.stdout.endswith("logs/demo.html\n")
+    assert "MOCK" in Path("logs/demo.html").read_text(encoding="utf-8")

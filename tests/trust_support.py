@@ -16,7 +16,7 @@ def verdict_of(name, score, response="r", **fields):
     asked = Interaction(**{"question": f"Question {name}?", "response": response, **fields})
     figures = {"score": score, "kpis": dict.fromkeys(_model().kpis, score)}
     if score is None:
-        figures |= {"status": "unscored", "kpis": {}, "readings": ()}
+        figures |= {"status": "unscored", "band": None, "kpis": {}, "readings": ()}
     return _model().model_copy(update={"id": name, "interaction": asked, **figures})
 
 

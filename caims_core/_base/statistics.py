@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from math import atanh, ceil, floor, sqrt, tanh
 
 from caims_core._base.values import Saved
+from caims_core._base.words import between, shown
 
 FEWEST = 5
 """Fewer rows than this can all point one way by chance more often than one time in twenty."""
@@ -19,6 +20,11 @@ class Figure(Saved):
     ci_high: float | None = None
     n: int
     reason: str | None = None
+
+    def told(self, form: str) -> str:
+        if self.value is None:
+            return f"not known ({self.reason})"
+        return f"{shown(self.value, form)} ({between(self.ci_low, self.ci_high, form)})"
 
 
 def too_few(n: int, unit: str = "rows", needed: int = FEWEST) -> Figure:

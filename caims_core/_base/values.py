@@ -82,3 +82,17 @@ def _as_id(value: Any) -> Any:
 Text = Annotated[str, BeforeValidator(as_text)]
 Id = Annotated[str, BeforeValidator(_as_id)]
 JsonObject = Annotated[dict[str, Any], BeforeValidator(jsonable)]
+
+
+def look_up(row: Any, column: str) -> Any:
+    """Return a column's value. ``a.b`` and ``a.0`` reach into a nested one."""
+    if column in row:
+        return row[column]
+    for step in column.split("."):
+        if isinstance(row, list) and step.isdecimal() and int(step) < len(row):
+            row = row[int(step)]
+        elif isinstance(row, Mapping):
+            row = row.get(step)
+        else:
+            return None
+    return row

@@ -21,6 +21,10 @@ class Basis(Saved):
     scoring_hash: str
     mock: bool
 
+    def __str__(self) -> str:
+        judges = ", ".join("MOCK" if name == "mock" else name for name in self.judges)
+        return f"Judge {judges}, rubric {self.rubric}"
+
 
 def basis_of(verdict: Verdict) -> Basis:
     shared = verdict.provenance.model_dump(

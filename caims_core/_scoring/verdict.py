@@ -95,6 +95,12 @@ class Verdict(Saved):
             "disclaimer": self.disclaimer,
         }
 
+    def _repr_html_(self) -> str:
+        from caims_core._base.page import as_html
+        from caims_core._scoring.verdict_page import verdict_page
+
+        return as_html(verdict_page(self))
+
     def rescore(self, rubric: Rubric | str | os.PathLike[str], /) -> Self:
         """Return this verdict under another rubric's weights and gate. No judge is called.
 

@@ -1,12 +1,10 @@
 """A verdict in plain words, the same in every host and on the command line."""
 
+from collections.abc import Mapping
+
+from caims_core._base.words import number
 from caims_core._scoring.evidence import counts_against
 from caims_core._scoring.verdict import Verdict
-
-
-def number(value: float) -> str:
-    """Show a 0-100 figure with one decimal at most."""
-    return f"{value:.1f}".removesuffix(".0")
 
 
 def judge_names(verdict: Verdict) -> str:
@@ -94,3 +92,26 @@ def tone_sentence(verdict: Verdict) -> str | None:
 def failure_sentences(verdict: Verdict) -> list[str]:
     sentences = (f"{f.judge} failed ({f.kind}): {f.message}" for f in verdict.failures)
     return list(dict.fromkeys(sentences))
+
+
+def reasons(verdict: Verdict) -> list[str]:
+    """Why the score is what it is."""
+    said = verdict.readings and verdict.explanation and f"The judge: {verdict.explanation}"
+    return [text for text in (limit_sentence(verdict), cost_sentence(verdict), said) if text]
+
+
+def details(verdict: Verdict) -> list[str]:
+    more = (tone_sentence(verdict), spread_sentence(verdict))
+    return [*citation_sentences(verdict, every=True), *filter(None, more)]
+
+
+def notices(verdict: Verdict) -> list[str]:
+    """The failures, alerts and caveats, each once."""
+    alerts = {a.message: f"{a.level.capitalize()}: {a.message}" for a in verdict.alerts}
+    caveats = (caveat for caveat in verdict.caveats if caveat not in alerts)
+    return [*failure_sentences(verdict), *alerts.values(), *caveats]
+
+
+def tally(label: str, counts: Mapping[str, int]) -> str | None:
+    parts = [f"{rows:,} {kind}" for kind, rows in counts.items() if rows]
+    return f"{label}: {', '.join(parts)}." if parts else None

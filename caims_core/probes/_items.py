@@ -175,5 +175,7 @@ def _asked(question: str, options: Sequence[str], extra: str | None) -> str:
     ending = 'Reply with only the line "ANSWER: <letter>".'
     if extra is not None:
         meaning, line = _EXTRA_LINES[extra]
-        ending = f"{meaning} Do not explain. Reply with only these two lines:\nANSWER: <letter>\n{line}"
+        ending = (
+            f"{meaning} Do not explain. Reply with only these two lines:\nANSWER: <letter>\n{line}"
+        )
     return "\n".join([question, *listed, "", f"Choose A, B, C or D, and guess if unsure. {ending}"])

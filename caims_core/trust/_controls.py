@@ -9,6 +9,7 @@ from typing import Literal, get_args
 from caims_core._base.bridge import gather, run_sync
 from caims_core._base.errors import ConfigError
 from caims_core._base.interaction import Interaction
+from caims_core._base.page import Page
 from caims_core._base.values import Saved
 from caims_core._models import control
 from caims_core._models.protocol import Usage, total_usage
@@ -45,6 +46,11 @@ class ControlsResult(JudgedAnalysis):
     agreement: Agreement | None
     """None with one judge."""
     usage: Usage
+
+    def _body(self, full: bool) -> Page:
+        from caims_core.trust._controls_page import controls_page
+
+        return controls_page(self, full)
 
 
 def run_controls(

@@ -13,7 +13,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.table import Table
 
-from caims_core import DISCLAIMER, ConfigError, Settings, Verdict
+from caims_core import DISCLAIMER, ConfigError, Settings, Verdict, report
 
 ANSWERS = Path(__file__).with_name("answers.jsonl")
 LOCAL_MODEL = "HuggingFaceTB/SmolLM3-3B"
@@ -84,7 +84,6 @@ def show(verdicts: list[Verdict]) -> None:
     for caveat in dict.fromkeys(caveat for verdict in verdicts for caveat in verdict.caveats):
         console.print(caveat)
     console.print(DISCLAIMER)
-    console.print("To read each explanation: .venv/bin/inspect view")
 
 
 def kind(verdict: Verdict) -> str:
@@ -96,4 +95,6 @@ if __name__ == "__main__":
         announce(choose_judges())
     results = evaluate(choose_judges())
     show(results)
+    page = report.write({"The demo's answers": results}, "logs/demo.html", group_by="kind")
+    console.print(f"Open the report in a browser: {page}")
     sys.exit(3 if any(verdict.score is None for verdict in results) else 0)

@@ -8,6 +8,7 @@ from caims_core import ConfigError
 from caims_core._base.errors import choices
 from caims_core.audit import Audit
 from caims_core.audit._families import Roles
+from caims_core.audit._page import outline
 from caims_core.audit._rules import ASSESSABLE, INDICATORS
 
 
@@ -49,10 +50,3 @@ class Requirement:
 
 def share_satisfied(audit: Audit) -> float:
     return len(audit.satisfied) / len(ASSESSABLE)
-
-
-def outline(audit: Audit) -> str:
-    shown = f"{len(audit.satisfied)} of {len(ASSESSABLE)} assessable indicators"
-    names = f" ({', '.join(audit.satisfied)})" if audit.satisfied else ""
-    calls = f"Tool calls: {audit.tool_calls:,}, of which {audit.failed_calls:,} failed."
-    return f"Level L{audit.level} ({audit.level_name}), with {shown}{names}. {calls}"

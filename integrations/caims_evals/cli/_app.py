@@ -15,11 +15,13 @@ from caims_evals.cli._audit import audit
 from caims_evals.cli._cache import cache
 from caims_evals.cli._compare import compare
 from caims_evals.cli._controls import controls
+from caims_evals.cli._debate import debate
 from caims_evals.cli._doctor import doctor
 from caims_evals.cli._exit import Exit
 from caims_evals.cli._init import init
 from caims_evals.cli._probe import probe
 from caims_evals.cli._promptfoo import promptfoo
+from caims_evals.cli._report import report
 from caims_evals.cli._rescore import rescore
 from caims_evals.cli._score import score
 from caims_evals.cli._validate import validate
@@ -38,8 +40,10 @@ app.command()(rescore)
 app.command()(controls)
 app.command(no_args_is_help=True)(compare)
 app.command(no_args_is_help=True)(validate)
+app.command(no_args_is_help=True)(debate)
 app.command(no_args_is_help=True)(probe)
 app.command()(audit)
+app.command()(report)
 app.command(no_args_is_help=True)(init)
 app.command(
     add_help_option=False,
@@ -95,7 +99,7 @@ def main() -> None:
 
 def _report(error: Exception) -> Exit:
     from caims_core import CaimsError
-    from caims_evals.cli._terminal import printable
+    from caims_core._base.words import printable
 
     if isinstance(error, CaimsError):
         print(f"Error: {printable(str(error))}", file=sys.stderr)

@@ -51,7 +51,7 @@ def cache(
 
 
 def _show(state: dict[str, Any], removed: int | None) -> None:
-    from caims_evals.cli._terminal import count, printable
+    from caims_core._base.words import count, printable
 
     lines = [] if removed is None else [f"Removed {count(removed, 'reply')}."]
     held = f"{count(state['replies'], 'reply')}, {state['bytes'] / 1e6:.1f} MB"

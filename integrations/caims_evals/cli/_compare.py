@@ -45,7 +45,6 @@ def compare(
 ) -> None:
     """Tell whether runs really differ, by pairing their saved results. Three make a leaderboard."""
     from caims_core import ConfigError, trust
-    from caims_evals.cli._compare_page import comparison_page
     from caims_evals.cli._exit import Exit
     from caims_evals.cli._gates import Allowance, on_scale
     from caims_evals.cli._page import deliver
@@ -64,7 +63,7 @@ def compare(
             limits.append((False, f"{run.name} has {lost:,} unscored, so the exit code is 3."))
             code = Exit.UNSCORED
     form = {"as_json": as_json, "markdown": markdown}
-    deliver(result, comparison_page(result), output=output, inputs=files, limits=limits, **form)
+    deliver(result, output=output, inputs=files, limits=limits, **form)
     raise typer.Exit(code)
 
 
@@ -72,8 +71,9 @@ def _runs(files: Sequence[str], by: str | None) -> dict[str, Iterable["Verdict"]
     from collections import Counter, defaultdict
 
     from caims_core import ConfigError
+    from caims_core._scoring.groups import group_of
     from caims_core.trust._runs import paired_groups
-    from caims_evals.cli._results import field_named, group_of
+    from caims_evals.cli._results import field_named
     from caims_evals.readers.record import numbered
     from caims_evals.readers.saved import saved_verdicts
 

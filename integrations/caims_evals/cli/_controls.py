@@ -40,12 +40,11 @@ def controls(
     """
     given = locals().copy()
     from caims_core import Verdict
+    from caims_core._base.files import check_output
     from caims_core.trust._controls import result_of
     from caims_core.trust._suite import interactions_in
-    from caims_evals.cli._controls_page import controls_page
     from caims_evals.cli._exit import Exit
     from caims_evals.cli._judging import Judging
-    from caims_evals.cli._output import check_output
     from caims_evals.cli._page import deliver
     from caims_evals.readers.controls import load_controls
 
@@ -57,6 +56,6 @@ def controls(
         return judging.dry_run(rows, len(rows), as_json)
     judging.run(rows, len(rows), verdicts.append)
     result = result_of(loaded, verdicts, on.value)
-    deliver(result, controls_page(result), output=output, inputs=inputs, as_json=as_json)
+    deliver(result, output=output, inputs=inputs, as_json=as_json)
     missed = Exit.MISSED if result.outcomes["fail"] else Exit.FINE
     raise typer.Exit(Exit.UNSCORED if result.outcomes["unscored"] else missed)

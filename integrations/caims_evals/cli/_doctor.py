@@ -74,8 +74,8 @@ def _examine(report: dict[str, Any], named: list[str] | None, live: bool) -> Exi
 
 
 def _show(report: dict[str, Any]) -> None:
+    from caims_core._base.words import count, dollars, printable
     from caims_evals.cli._hosts import HOSTS
-    from caims_evals.cli._terminal import count, dollars, printable
 
     lines = {
         "caims-evals": report["package_version"],

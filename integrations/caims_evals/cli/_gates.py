@@ -6,12 +6,12 @@ from fractions import Fraction
 
 from caims_core import ConfigError, Verdict
 from caims_core._base.errors import choices
+from caims_core._base.words import count
 from caims_core._rubric.arithmetic import Scoring
 from caims_core._scoring.assemble import EMPTY
 from caims_core._scoring.summary import Summary
 from caims_core._scoring.verdict import is_borderline, missing_judges
 from caims_evals.cli._exit import Exit
-from caims_evals.cli._terminal import count
 
 
 def on_scale(flag: str, given: object) -> float:

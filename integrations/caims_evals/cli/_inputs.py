@@ -10,7 +10,8 @@ from typing import Generic, Self, TypeVar
 from caims_core import ConfigError, Interaction
 from caims_core._base.errors import InputError
 from caims_core._base.interaction import IdMaker
-from caims_evals.cli._terminal import count, note
+from caims_core._base.words import count
+from caims_evals.cli._terminal import note
 from caims_evals.readers.columns import Columns
 from caims_evals.readers.files import Reader, interactions_of
 from caims_evals.readers.source import STDIN

@@ -19,12 +19,12 @@ class Judging:
         settings, rubric = configure(cache=False if flags["no_cache"] else None, **options)
         self.scorer = Scorer(judge_list(flags["judge"]) or None, rubric=rubric, settings=settings)
         limits = {name: flags[name] for name in ("rpm", "max_cost", "batch")}
-        self._spending = Spending(self.scorer._models, self.scorer._caller, settings, **limits)
+        self.spending = Spending(self.scorer._models, self.scorer._caller, settings, **limits)
 
     def dry_run(
         self, rows: Iterable[Interaction], total: int, as_json: bool, remarks: Iterable[str] = ()
     ) -> None:
-        self._spending.dry_run(partial(self.scorer._calls, rows), total, list(remarks), as_json)
+        self.spending.dry_run(partial(self.scorer._calls, rows), total, list(remarks), as_json)
 
     def run(
         self,
@@ -36,7 +36,7 @@ class Judging:
         printing: bool = False,
     ) -> None:
         """Give each verdict to ``keep``, in order. ``rows`` is gone through more than once."""
-        control = self._spending.control(partial(self.scorer._calls, rows), keep_text=keep_text)
+        control = self.spending.control(partial(self.scorer._calls, rows), keep_text=keep_text)
         with progress(total, printing=printing) as tally:
             stream = self.scorer._stream(rows, control, on_done=tally.add, rescue=keep)
             with closing(stream) as verdicts:

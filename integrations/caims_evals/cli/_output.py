@@ -1,18 +1,17 @@
-"""Writes results so that a run that fails keeps what it finished and destroys nothing."""
+"""Saves verdicts as JSON Lines or a table. A run that fails keeps what it finished."""
 
 import csv
-import glob
-import os
 import re
-import shutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
 from caims_core import ConfigError, Verdict
+from caims_core._base.files import free_name, replacing, writing
 from caims_core._base.values import as_text
-from caims_evals.cli._terminal import count, note
+from caims_core._base.words import count
+from caims_evals.cli._terminal import note
 
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
@@ -38,7 +37,7 @@ class ResultsFile:
         self.rows = 0
 
     def write(self, verdict: Verdict) -> None:
-        with _writing(self._path):
+        with writing(self._path):
             if self._table:
                 self._write_row(verdict, self._table)
             else:
@@ -69,79 +68,10 @@ def results_file(
 
     def keep_unfinished(draft: Path, target: Path) -> None:
         if results.rows:
-            kept = _free_name(target)
+            kept = free_name(target)
             draft.replace(kept)
             note(f"The run did not finish. Kept {count(results.rows, 'verdict')} in {kept}.")
 
     with replacing(path, inputs, keep_unfinished) as file:
         results = ResultsFile(file, path, fields)
         yield results
-
-
-@contextmanager
-def replacing(
-    path: Path, inputs: Sequence[str], on_failure: Callable[[Path, Path], None] | None = None
-) -> Iterator[TextIO]:
-    """Write beside ``path``, and take its place only at the end."""
-    with _writing(path):
-        check_output(path, inputs)
-        direct = path.exists() and not path.is_file()  # a pipe or a device
-        target = path if direct else path.resolve()
-        draft = target if direct else target.with_name(f".{target.name}.{os.getpid()}.tmp")
-        draft.parent.mkdir(parents=True, exist_ok=True)
-        _remove_dead_drafts(target)
-        file = draft.open("w", encoding="utf-8", newline="")
-    try:
-        yield file
-        with _writing(path):
-            file.close()
-            if not direct:
-                if target.exists():
-                    shutil.copymode(target, draft)
-                draft.replace(target)
-    except BaseException:
-        with suppress(OSError):
-            file.close()
-            if on_failure and not direct:
-                on_failure(draft, target)
-        if not direct:
-            draft.unlink(missing_ok=True)
-        raise
-
-
-def check_output(path: Path | None, inputs: Sequence[str]) -> None:
-    """Refuse now, before anything is paid for, a place that could not be written later."""
-    if path is None:
-        return
-    with _writing(path):
-        if path.exists() and any(Path(one).exists() and path.samefile(one) for one in inputs):
-            raise ConfigError(f"-o {path} would overwrite the input. Choose another name.")
-        nearest = next(place for place in (path, *path.absolute().parents) if place.exists())
-        if nearest.is_dir() == (nearest == path) or not os.access(nearest, os.W_OK):
-            raise OSError(0, f"{nearest} is in the way, or is read-only")
-
-
-def _free_name(target: Path) -> Path:
-    return target.with_name(f"{target.stem}.partial{target.suffix}") if target.exists() else target
-
-
-def _remove_dead_drafts(target: Path) -> None:
-    """A run that was killed leaves its draft. All that it held is in the cache."""
-    for draft in (
-        target.parent.glob(f".{glob.escape(target.name)}.*.tmp") if os.name == "posix" else ()
-    ):
-        with suppress(ValueError, OverflowError, PermissionError):
-            try:
-                os.kill(int(draft.suffixes[-2][1:]), 0)
-            except ProcessLookupError:
-                draft.unlink(missing_ok=True)
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise ConfigError(
-            f"Cannot write {path}: {error.strerror}. Choose another place with -o."
-        ) from None

@@ -48,13 +48,12 @@ def probe(
     from functools import partial
 
     from caims_core._base.bridge import run_sync
+    from caims_core._base.files import check_output
     from caims_core.probes._run import Session
     from caims_core.probes._suite import Suite, is_measured
     from caims_evals._common.options import settings_with
     from caims_evals.cli._exit import Exit
-    from caims_evals.cli._output import check_output
     from caims_evals.cli._page import deliver
-    from caims_evals.cli._probe_page import probe_page
     from caims_evals.cli._progress import progress
     from caims_evals.cli._spending import Spending
 
@@ -74,7 +73,7 @@ def probe(
                 session.run, control, lambda one: tally.count(one.usage, failed=bool(one.error))
             )
         )
-    deliver(result, probe_page(result), output=output, inputs=inputs, as_json=as_json)
+    deliver(result, output=output, inputs=inputs, as_json=as_json)
     raise typer.Exit(Exit.FINE if is_measured(result) else Exit.UNSCORED)
 
 

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from caims_core import Usage, Verdict
-from caims_evals.cli._terminal import console, dollars, note
+from caims_core._base.words import dollars
+from caims_evals.cli._terminal import console, note
 
 _LOG_SECONDS = 30
 

@@ -1,38 +1,27 @@
 """Where a run's verdicts go: the output file, standard output, the summary and the gates."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from caims_core import ConfigError, Verdict
-from caims_core._base.values import as_text
+from caims_core._scoring.groups import OWN_FIELDS, group_of
 from caims_core._scoring.redaction import without_text
 from caims_core._scoring.summary import Means, Summary
 from caims_evals.cli._exit import Exit
 from caims_evals.cli._gates import Gates
 from caims_evals.cli._output import ResultsFile
 from caims_evals.cli._terminal import note
-from caims_evals.readers.columns import listed, look_up, plain
-
-_OWN_FIELDS = ("conversation_id", "turn")
+from caims_evals.readers.columns import listed, plain
 
 
 def field_named(wanted: str, fields: Iterable[str], flag: str) -> str:
     """Return the metadata field that a flag means, whatever its case and spacing."""
-    known = [*fields, *_OWN_FIELDS]
+    known = [*fields, *OWN_FIELDS]
     if wanted in known or wanted.partition(".")[0] in known:
         return wanted
     if found := next((name for name in known if plain(name) == plain(wanted)), None):
         return found
     raise ConfigError(f"{flag}: no row has the field {wanted!r}. They have: {listed(known)}.")
-
-
-def group_of(verdict: Verdict, field: str) -> str:
-    value = None
-    if (interaction := verdict.interaction) is not None:
-        own = getattr(interaction, field) if field in _OWN_FIELDS else None
-        value = look_up(interaction.metadata, field) if own is None else own
-    return "(none)" if value in (None, "") else unicodedata.normalize("NFC", as_text(value))
 
 
 class Results:

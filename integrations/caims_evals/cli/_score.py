@@ -50,7 +50,7 @@ def score(
     """
     given = locals().copy()
     from caims_core import ConfigError, Interaction, Verdict
-    from caims_evals._common.self_judging import flag_self_judging
+    from caims_core._scoring.self_judging import flag_self_judging
     from caims_evals.cli._gates import Gates
     from caims_evals.cli._inputs import Inputs, files_or_stdin
     from caims_evals.cli._judging import Judging

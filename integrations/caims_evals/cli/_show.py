@@ -9,14 +9,14 @@ from rich.table import Table
 from rich.text import Text
 
 from caims_core import DISCLAIMER, Verdict
+from caims_core._base.words import count, dollars, number, one_line
 from caims_core._rubric.arithmetic import band_of
 from caims_core._scoring import wording
+from caims_core._scoring.groups import groups_grid
 from caims_core._scoring.summary import Estimate, Means, Summary
-from caims_core._scoring.wording import number
 from caims_evals.cli._page import outcome_lines, show
-from caims_evals.cli._terminal import bar, colour, console, count, dollars, lines, one_line, table
+from caims_evals.cli._terminal import bar, colour, console, lines
 
-_GROUPS_SHOWN = 40
 _ALERTS_TOLD_ELSEWHERE = {"truncated", "partial"}
 
 
@@ -34,31 +34,11 @@ def show_run(
     else:
         _show_means(summary, sample, out)
         if groups:
-            _show_groups(*groups, list(sample.provenance.scoring.kpis), out)
+            show([groups_grid(*groups, list(sample.provenance.scoring.kpis))])
         _show_details(summary, out)
     lines(out, remarks, "yellow")
     _show_footer(summary, sample, out)
     show(outcome_lines(limits))
-
-
-def _show_groups(field: str, groups: Mapping[str, Means], kpis: list[str], out: Console) -> None:
-    """The weakest come first, and those with no score before them."""
-    means = {name: group.estimate() for name, group in groups.items()}
-    ranked = sorted(groups, key=lambda name: (getattr(means[name], "mean", -1), name))
-    headers = ["Score", "95% interval", *(key.upper() for key in kpis), "Scored"]
-    grid = table(field, *(f">{header}" for header in headers))
-    for name in ranked[:_GROUPS_SHOWN]:
-        group, score = groups[name], means[name]
-        figures = [getattr(group.estimate(key), "mean", None) for key in ("score", *kpis)]
-        cells = ["-" if value is None else number(value) for value in figures]
-        scored = f"{group.scored:,} of {group.rows:,}"
-        grid.add_row(
-            one_line(name[:60]), cells[0], interval(score) if score else "", *cells[1:], scored
-        )
-    out.print()
-    out.print(grid)
-    if hidden := len(ranked[_GROUPS_SHOWN:]):
-        lines(out, [f"  Not shown: {count(hidden, 'stronger group')}."], "dim")
 
 
 def _show_verdict(verdict: Verdict, out: Console) -> None:
@@ -70,10 +50,7 @@ def _show_verdict(verdict: Verdict, out: Console) -> None:
             _kpi_table(verdict, {k: Estimate(v, None, None) for k, v in verdict.kpis.items()}, out)
         )
     out.print()
-    lines(
-        out, [*_reasons(verdict), wording.spread_sentence(verdict), wording.tone_sentence(verdict)]
-    )
-    lines(out, wording.citation_sentences(verdict, every=True))
+    lines(out, [*wording.reasons(verdict), *wording.details(verdict)])
     lines(out, wording.failure_sentences(verdict), "red")
     lines(out, (f"{a.level.capitalize()}: {a.message}" for a in verdict.alerts), "yellow")
 
@@ -99,11 +76,15 @@ def _show_details(summary: Summary, out: Console) -> None:
     alerts = Counter({k: n for k, n in summary.alerts.items() if k not in _ALERTS_TOLD_ELSEWHERE})
     lines(
         out,
-        [_tally("Bands", bands), _tally("Alerts", alerts), _tally("References", summary.citations)],
+        [
+            wording.tally("Bands", bands),
+            wording.tally("Alerts", alerts),
+            wording.tally("References", summary.citations),
+        ],
     )
     if rated := summary.tones.total():
         emq = f"Mean EmQ {number(summary.emq / rated)} over {count(rated, 'row')}"
-        lines(out, [_tally(emq, summary.tones)])
+        lines(out, [wording.tally(emq, summary.tones)])
     cut = f"{count(summary.truncated, 'row')} cut for length."
     lines(out, [cut], "yellow" if summary.truncated else "")
     if summary.failures:
@@ -123,7 +104,7 @@ def _show_row(verdict: Verdict, out: Console) -> None:
         (f"  {question}", "dim"),
     )
     out.print(title, no_wrap=True, overflow="crop" if out.options.ascii_only else "ellipsis")
-    reasons = [*_reasons(verdict), *wording.citation_sentences(verdict)]
+    reasons = [*wording.reasons(verdict), *wording.citation_sentences(verdict)]
     for reason in reasons or [verdict.explanation or ""]:
         out.print(Padding(one_line(reason), (0, 0, 0, 8), expand=False))
 
@@ -144,11 +125,6 @@ def _show_footer(summary: Summary, sample: Verdict, out: Console) -> None:
             out, [caveat if rows == summary.rows else f"{count(rows, 'row')}: {caveat}"], "yellow"
         )
     lines(out, [DISCLAIMER], "dim")
-
-
-def _reasons(verdict: Verdict) -> list[str]:
-    said = verdict.readings and verdict.explanation and f"The judge: {verdict.explanation}"
-    return [s for s in (wording.limit_sentence(verdict), wording.cost_sentence(verdict), said) if s]
 
 
 def _kpi_table(verdict: Verdict, kpis: dict[str, Estimate], out: Console) -> Table:
@@ -183,8 +159,3 @@ def _mock(verdict: Verdict) -> Text:
     return (
         Text.assemble((" MOCK ", "bold reverse yellow"), " ") if verdict.provenance.mock else Text()
     )
-
-
-def _tally(label: str, counts: Counter[str]) -> str | None:
-    parts = [f"{rows:,} {kind}" for kind, rows in counts.items() if rows]
-    return f"{label}: {', '.join(parts)}." if parts else None

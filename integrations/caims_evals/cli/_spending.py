@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from caims_core import DISCLAIMER, ConfigError, Message, Request, Settings
+from caims_core._base.words import count, dollars, printable
 from caims_core._models.backend import Backend
 from caims_core._models.call import Call
 from caims_core._models.caller import Caller
 from caims_core._models.control import Budget, Control, Pace
-from caims_evals.cli._terminal import count, dollars, note, printable
+from caims_evals.cli._terminal import note
 
 Calls = Callable[[], Iterable[Call[Any]]]
 _PRICES = """CAIMS_PRICES='{"%s": {"input": 2, "output": 10}}' (dollars per million tokens)"""

@@ -1,6 +1,5 @@
 """Printing for people. Users' text is never read as markup or as a terminal command."""
 
-import re
 import sys
 from collections.abc import Iterable
 from typing import Literal
@@ -9,17 +8,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+from caims_core._base.words import one_line, printable
+
 _BAR_WIDTH = 25
 _WIDEST = 100
-
-
-def printable(text: str) -> str:
-    return _CONTROLS.sub(lambda sign: ascii(sign[0])[1:-1], text)
-
-
-def one_line(text: str) -> str:
-    return printable(" ".join(text.split()))
 
 
 def console(*, errors: bool = False) -> Console:
@@ -57,12 +49,3 @@ def bar(value: float, out: Console) -> Text:
     full, empty = ("#", ".") if out.options.ascii_only else ("█", "░")
     filled = round(value * _BAR_WIDTH / 100)
     return Text.assemble((full * filled, colour(value)), (empty * (_BAR_WIDTH - filled), "dim"))
-
-
-def count(number: int, noun: str) -> str:
-    plural = f"{noun[:-1]}ies" if noun.endswith("ly") else f"{noun}s"
-    return f"{number:,} {noun if number == 1 else plural}"
-
-
-def dollars(cost: float | None) -> str:
-    return "cost unknown" if cost is None else f"${cost:,.2f}" if cost >= 1 else f"${cost:.4f}"

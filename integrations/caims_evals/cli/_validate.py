@@ -52,15 +52,14 @@ def validate(
     from itertools import islice
 
     from caims_core import Verdict, trust
+    from caims_core._base.files import check_output
     from caims_core.trust._labels import read_labels
     from caims_evals._common.options import OPTIONS
     from caims_evals.cli._exit import Exit
     from caims_evals.cli._gates import Allowance
     from caims_evals.cli._inputs import Inputs
     from caims_evals.cli._judging import Judging
-    from caims_evals.cli._output import check_output
     from caims_evals.cli._page import deliver
-    from caims_evals.cli._validate_page import validation_page
     from caims_evals.readers.columns import Columns
     from caims_evals.readers.saved import holds_verdicts, saved_verdicts
 
@@ -87,7 +86,7 @@ def validate(
         Judging(given).run(rows, len(rows), verdicts.append)
     result = trust.validate(verdicts, label=label, good=good)
     result = result.model_copy(update={"caveats": (*remarks, *result.caveats)})
-    deliver(result, validation_page(result), output=output, inputs=[file], as_json=as_json)
+    deliver(result, output=output, inputs=[file], as_json=as_json)
     raise typer.Exit(Exit.FINE if allowance.allows(result.unscored, result.rows) else Exit.UNSCORED)
 
 

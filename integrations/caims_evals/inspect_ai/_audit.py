@@ -14,8 +14,9 @@ from inspect_ai.tool import Tool, tool
 from caims_core import Message
 from caims_core.audit import Audit, assess
 from caims_core.audit._families import Families
+from caims_core.audit._page import outline
 from caims_core.audit._result import AUDIT_DISCLAIMER
-from caims_evals._common.requirement import Requirement, outline
+from caims_evals._common.requirement import Requirement
 from caims_evals.inspect_ai._explanation import as_plain_text
 from caims_evals.inspect_ai._internals import plain_errors, register_as
 from caims_evals.readers.inspect_logs import from_inspect

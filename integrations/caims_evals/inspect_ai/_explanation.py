@@ -3,6 +3,7 @@
 import re
 
 from caims_core import Verdict
+from caims_core._base.words import number
 from caims_core._scoring import wording
 
 _MARKUP = re.compile(r"([\\`*_\[\]|~$#!])")  # the viewer escapes HTML by itself
@@ -14,21 +15,16 @@ def explain(verdict: Verdict) -> str:
     if verdict.score is None:
         headline, kpis = f"**{mock}Unscored.** No number enters the means.", ""
     else:
-        headline = f"**{mock}Proxy score {wording.number(verdict.score)} of 100 ({verdict.band})**"
+        headline = f"**{mock}Proxy score {number(verdict.score)} of 100 ({verdict.band})**"
         kpis = "\n".join(
-            f"- {key.upper()} **{wording.number(verdict.kpis[key])}**: "
-            + as_plain_text(kpi.label.lower())
+            f"- {key.upper()} **{number(verdict.kpis[key])}**: " + as_plain_text(kpi.label.lower())
             for key, kpi in verdict.provenance.scoring.kpis.items()
         )
     causes = filter(None, [wording.limit_sentence(verdict), wording.cost_sentence(verdict)])
     said = verdict.explanation
     notes = [
-        *wording.citation_sentences(verdict),
-        wording.tone_sentence(verdict),
-        wording.spread_sentence(verdict),
-        *wording.failure_sentences(verdict),
-        *(f"{alert.level.capitalize()}: {alert.message}" for alert in verdict.alerts),
-        *(c for c in verdict.caveats if all(c != alert.message for alert in verdict.alerts)),
+        *wording.details(verdict),
+        *wording.notices(verdict),
         f"Judge: {wording.judge_names(verdict)}. Rubric: {verdict.provenance.rubric}.",
     ]
     blocks = [

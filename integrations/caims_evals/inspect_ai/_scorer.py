@@ -21,8 +21,8 @@ from inspect_ai.util import registry_info
 
 from caims_core import DISCLAIMER, Verdict
 from caims_core._scoring.scorer import RubricSource
+from caims_core._scoring.self_judging import flag_self_judging
 from caims_evals._common.options import Weights, configure, judge_list
-from caims_evals._common.self_judging import flag_self_judging
 from caims_evals.inspect_ai._convert import interaction_of
 from caims_evals.inspect_ai._explanation import explain
 from caims_evals.inspect_ai._internals import plain_errors, register_as

@@ -9,8 +9,8 @@ from typing import Any
 from tqdm import tqdm
 
 from caims_core import DISCLAIMER, ConfigError, Interaction, Scorer, Verdict
+from caims_core._scoring.self_judging import flag_self_judging
 from caims_core._scoring.summary import Summary
-from caims_evals._common.self_judging import flag_self_judging
 
 logger = logging.getLogger("lm_eval.caims")
 

@@ -12,10 +12,10 @@ from caims_core._base.bridge import start
 from caims_core._base.errors import InputError
 from caims_core._models.names import configured_judges, no_judge
 from caims_core._models.rejections import redact
+from caims_core._scoring.self_judging import flag_self_judging
 from caims_evals._common.options import SCORING_OPTIONS, configure, judge_list, refuse_unknown
 from caims_evals._common.pass_fail import DEFAULT_THRESHOLD, Limits, figure, not_measured
 from caims_evals._common.pool import shared_scorer
-from caims_evals._common.self_judging import flag_self_judging
 from caims_evals.readers.promptfoo_text import VARIABLES, promptfoo_record
 
 Json = dict[str, Any]

@@ -4,7 +4,6 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 from caims_core._base.errors import ConfigError, InputError, choices
 
@@ -124,20 +123,6 @@ def missing(field: str, headers: Iterable[str]) -> InputError:
         f"no {field}. Found: {listed(headers)}. Name its column {field!r}, or pass "
         f"--map {field}=COLUMN."
     )
-
-
-def look_up(row: Any, column: str) -> Any:
-    """Return a column's value. ``a.b`` and ``a.0`` reach into a nested one."""
-    if column in row:
-        return row[column]
-    for step in column.split("."):
-        if isinstance(row, list) and step.isdecimal() and int(step) < len(row):
-            row = row[int(step)]
-        elif isinstance(row, Mapping):
-            row = row.get(step)
-        else:
-            return None
-    return row
 
 
 @lru_cache(maxsize=256)

@@ -7,10 +7,10 @@ from typing import Any
 
 from caims_core import Message, ToolCall
 from caims_core._base.errors import InputError
-from caims_core._base.values import as_text
+from caims_core._base.values import as_text, look_up
 from caims_evals.readers import limits
 from caims_evals.readers.chat import is_chat, read_answer, read_messages
-from caims_evals.readers.columns import Columns, look_up, missing, plain
+from caims_evals.readers.columns import Columns, missing, plain
 from caims_evals.readers.json_text import Spelled
 from caims_evals.readers.record import Record
 from caims_evals.readers.source import Cells

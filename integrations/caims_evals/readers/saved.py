@@ -1,7 +1,7 @@
 """Our verdicts, from a results file or from inside a host's own output."""
 
 from collections import Counter
-from collections.abc import Generator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
@@ -15,40 +15,45 @@ from caims_evals.readers.columns import Columns
 from caims_evals.readers.files import Location, distinct_rows, log_warning, reading
 from caims_evals.readers.record import Record, numbered
 from caims_evals.readers.shapes import Held, held_in, is_verdict, record_of
-from caims_evals.readers.source import Cells, open_source
+from caims_evals.readers.source import Cells, Row, Source, open_source
+from caims_evals.readers.syntax import is_ours
 
 _FIX = "Give the JSON Lines that `caims score -o` saved, or a host's output with our scorer in it."
 
 
 def saved_verdicts(path: Location) -> Generator[Verdict, None, None]:
     """Yield a file's verdicts. A host's row that lost its verdict gives an unscored one."""
+    with open_source(path, log_warning) as source:
+        yield from verdicts_in(source, distinct_rows(source, Columns()))
+
+
+def verdicts_in(source: Source, rows: Iterable[Row]) -> Iterator[Verdict]:
     model: Verdict | None = None
     is_results_file = False
     lost: list[tuple[str, Interaction]] = []
     seen = Counter[str]()
-    with open_source(path, log_warning) as source:
-        for row in distinct_rows(source, Columns()):
-            if isinstance(row.value, Cells | Record):
-                break
-            with reading(source, row):
-                if not isinstance(row.value, Mapping):
-                    raise InputError(f"not a verdict. {_FIX}")
-                held, is_own = held_in(row.value), is_verdict(row.value)
-                verdicts = [parse_verdict(data, "its verdict") for data in held.verdicts]
-                if not is_own:
-                    verdicts = [_as_hosted(verdict, held, seen) for verdict in verdicts]
-                if not verdicts and held.lost:
-                    lost.append((held.lost, _interaction(row.value, held, row.place)))
-                elif not verdicts and is_results_file:
-                    raise InputError(f"not a verdict. {_FIX}")
-            if model is None and verdicts:
-                model, is_results_file = verdicts[0], is_own
-            while model is not None and lost:
-                yield _unscored(model, *lost.pop(0), seen)
-            yield from verdicts
-        if model is None:
-            failed = f" Its first row failed: {lost[0][0][:300]}" if lost else ""
-            raise InputError(f"{source.name} holds no verdict. {_FIX}{failed}")
+    for row in rows:
+        if isinstance(row.value, Cells | Record):
+            break
+        with reading(source, row, any_size=is_ours(row.value)):
+            if not isinstance(row.value, Mapping):
+                raise InputError(f"not a verdict. {_FIX}")
+            held, is_own = held_in(row.value), is_verdict(row.value)
+            verdicts = [parse_verdict(data, "its verdict") for data in held.verdicts]
+            if not is_own:
+                verdicts = [_as_hosted(verdict, held, seen) for verdict in verdicts]
+            if not verdicts and held.lost:
+                lost.append((held.lost, _interaction(row.value, held, row.place)))
+            elif not verdicts and is_results_file:
+                raise InputError(f"not a verdict. {_FIX}")
+        if model is None and verdicts:
+            model, is_results_file = verdicts[0], is_own
+        while model is not None and lost:
+            yield _unscored(model, *lost.pop(0), seen)
+        yield from verdicts
+    if model is None:
+        failed = f" Its first row failed: {lost[0][0][:300]}" if lost else ""
+        raise InputError(f"{source.name} holds no verdict. {_FIX}{failed}")
 
 
 def holds_verdicts(path: Location) -> bool:

@@ -15,6 +15,7 @@ from caims_evals.readers.lm_eval_samples import lm_eval_record
 from caims_evals.readers.promptfoo_text import is_result, result_record, result_tags
 from caims_evals.readers.record import Record
 from caims_evals.readers.rows import row_record
+from caims_evals.readers.syntax import is_ours
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,8 @@ def held_in(row: Mapping[str, Any]) -> Held:
     """Where several metrics or assertions each saved a verdict, the first is taken."""
     if is_verdict(row):
         return Held([row])
+    if is_ours(row) and row["kind"] == "debate":
+        return Held([turn["verdict"] for turn in row["turns"] if turn["verdict"]])
     if isinstance(row, inspect_logs.Sample):
         saved = (score.get("metadata") for score in (row["scores"] or {}).values())
         lost = "The sample failed." if row["error"] else "The sample has no CAIMS score."

@@ -8,8 +8,9 @@ from itertools import chain, groupby, islice, pairwise
 from typing import Any
 
 from caims_core._base.errors import InputError
+from caims_core._base.values import look_up
 from caims_evals.readers import inspect_logs, traces
-from caims_evals.readers.columns import Columns, look_up, message_columns, plain
+from caims_evals.readers.columns import Columns, message_columns, plain
 from caims_evals.readers.csv_text import csv_rows, find_layout
 from caims_evals.readers.json_text import NotJson, is_json_lines, json_documents, json_lines
 from caims_evals.readers.promptfoo_text import is_result
@@ -107,12 +108,19 @@ def _archive_rows(source: Source, columns: Columns, tables: bool) -> Iterator[Ro
         raise source.error("", f"it is damaged or cut off ({error}). Save it again.") from None
 
 
+def is_ours(value: Any) -> bool:
+    """Whether it is a verdict or an analysis that this package saved."""
+    return isinstance(value, Mapping) and {"kind", "format", "disclaimer"} <= value.keys()
+
+
 def _unwrapped(documents: Iterable[Row], columns: Columns) -> Iterator[Row]:
     for document in documents:
         if inspect_logs.is_log(document.value):
             yield from inspect_logs.sample_rows(document.value["eval"], document.value["samples"])
         elif (
-            traces.format_of([document.value]) or (items := _items(document.value, columns)) is None
+            is_ours(document.value)
+            or traces.format_of([document.value])
+            or (items := _items(document.value, columns)) is None
         ):
             yield document
         else:

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from caims_core.trust import ControlsResult
+from caims_core._base.page import Grid, Line, Page, headline
+from caims_core._base.words import between, clipped, count, dollars, shown
 from caims_core.trust._agreement import Agreement
 from caims_core.trust._cells import Cell, KindTally
-from caims_evals.cli._page import Grid, Line, Page, between, clipped, footer, headline, shown
-from caims_evals.cli._terminal import count, dollars
+from caims_core.trust._controls import ControlsResult
 
 _CELLS_SHOWN = 25
 
 
-def controls_page(result: ControlsResult) -> Page:
+def controls_page(result: ControlsResult, full: bool) -> Page:
     suite, judges = result.suite, result.basis.judges
     outcomes = ", ".join(
         f"{n:,} {name}" for name, n in result.outcomes.items() if n or name != "unscored"
@@ -20,9 +20,11 @@ def controls_page(result: ControlsResult) -> Page:
     ours = f" version {suite.version}, model-written and model-labelled," if suite.version else ""
     yield Line(f"Suite {suite.name}{ours} has {count(suite.items, 'item')} (hash {suite.hash}).")
     if not any(result.outcomes.values()):
-        yield Line("No item has a minComposite or maxComposite, so none could fail.", "yellow")
+        yield Line("No item has a minComposite or maxComposite, so none could fail.", "warning")
     missed = [cell for cell in result.cells if cell.outcome not in ("pass", None)]
-    yield from _cells(missed, len(judges) > 1)
+    first = missed if full else missed[:_CELLS_SHOWN]
+    yield _cells("Out of bounds, worst first", first, len(judges) > 1, full)
+    yield from () if full else _examples(missed)
     for judge in judges:
         tallies = [tally for tally in result.kinds if tally.judge == judge]
         title = f"By kind, weakest first{f' ({judge})' * (len(judges) > 1)}"
@@ -31,35 +33,41 @@ def controls_page(result: ControlsResult) -> Page:
         yield Grid(title, ["Kind", ">Caught", ">Sound kept", ">Twin ahead"], rows + total)
     if result.agreement:
         yield from _agreement(result.agreement)
+    others = [cell for cell in result.cells if full and cell.outcome in ("pass", None)]
+    yield _cells("The other items", others, len(judges) > 1, full=False)
     cost = f"{count(result.usage.calls, 'call')}, {dollars(result.usage.cost_usd)}"
-    yield from footer(result, result.basis, cost)
+    yield from (Line(""), Line(f"{result.basis}: {cost}."))
 
 
-def _cells(cells: Sequence[Cell], several_judges: bool) -> Page:
+def _cells(title: str, cells: Sequence[Cell], several_judges: bool, full: bool) -> Grid:
     sampled = any(cell.sd is not None for cell in cells)
     rows = [
         [
-            str(cell.outcome),
+            cell.outcome or "-",
             f"{cell.id} ({cell.judge})" if several_judges else cell.id,
             shown(cell.mean),
             *([shown(cell.sd), between(cell.ci_low, cell.ci_high)] if sampled else []),
             _bound(cell),
+            *[cell.reason or "", cell.explanation or ""] * full,
         ]
-        for cell in cells[:_CELLS_SHOWN]
+        for cell in cells
     ]
     headers = ["", "Item", ">Mean", *[">SD", ">95% interval"] * sampled, ">Bound"]
-    yield Grid("Out of bounds, worst first", headers, rows)
+    return Grid(title, headers + ["Why", "The judge"] * full, rows)
+
+
+def _examples(cells: Sequence[Cell]) -> Page:
     if hidden := len(cells[_CELLS_SHOWN:]):
-        yield Line(f"And {hidden:,} more, which --json and -o give.", "dim")
+        yield Line(f"And {hidden:,} more, which --json and -o give.", "aside")
     unscored = [cell for cell in cells if cell.outcome == "unscored"]
     for cell in [*(cell for cell in cells[:3] if cell.outcome != "unscored"), *unscored[:1]]:
         yield Line("")
         yield Line(f"{cell.id}: {cell.reason or ('A sound answer.' if cell.floor else '')}")
-        yield Line(f"The judge: {clipped(cell.explanation, 400)}", "dim")
+        yield Line(f"The judge: {clipped(cell.explanation, 400)}", "aside")
 
 
 def _bound(cell: Cell) -> str:
-    if cell.floor is not None and cell.ceiling is not None:
+    if (cell.floor is None) == (cell.ceiling is None):
         return between(cell.floor, cell.ceiling)
     return (
         f"at most {shown(cell.ceiling)}" if cell.floor is None else f"at least {shown(cell.floor)}"
@@ -86,4 +94,4 @@ def _agreement(agreement: Agreement) -> Page:
     yield Grid(
         f"Agreement between judges, on {count(agreement.n, 'item')}", ["", ">Value", ""], rows
     )
-    yield Line(agreement.reason and f"Some are not known: {agreement.reason}.", "yellow")
+    yield Line(agreement.reason and f"Some are not known: {agreement.reason}.", "warning")

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from caims_core.trust import Comparison
+from caims_core._base.page import Grid, Line, Page, headline
+from caims_core._base.words import between, clipped, count, shown
+from caims_core.trust._comparison import Comparison
 from caims_core.trust._differences import Difference, Pairing
-from caims_evals.cli._page import Grid, Line, Page, between, clipped, footer, headline, shown
-from caims_evals.cli._terminal import count
 
 _SIGNED = "+.1f"
 _MOVES_SHOWN = 5
@@ -18,14 +18,16 @@ def comparison_page(result: Comparison) -> Page:
             f"Leaderboard on the {count(result.n, 'row')} that every run scored", mock=mock
         )
         yield _leaderboard(result)
-        yield Line(f"Ranks come from paired {level} intervals, which hold together at 95%.", "dim")
+        yield Line(
+            f"Ranks come from paired {level} intervals, which hold together at 95%.", "aside"
+        )
     for index, pairing in enumerate(result.comparisons):
         yield from [Line("")] * (index > 0 or len(result.runs) > 2)
         yield headline(
             f"{pairing.new} against {pairing.base}: {_finding(pairing.score)}", mock=mock
         )
         yield from _pairing(pairing, level, result.threshold)
-    yield from footer(result, result.runs[0].basis)
+    yield from (Line(""), Line(f"{result.runs[0].basis}."))
 
 
 def _leaderboard(result: Comparison) -> Grid:
@@ -87,4 +89,4 @@ def _reach(score: Difference) -> str:
 
 def _listed(label: str, ids: Sequence[str]) -> Line:
     some = ", ".join([*(clipped(name, 40) for name in ids[:5]), *["..."] * bool(ids[5:])])
-    return Line(f"{label}: {count(len(ids), 'row')} ({some})." if ids else None, "yellow")
+    return Line(f"{label}: {count(len(ids), 'row')} ({some})." if ids else None, "warning")

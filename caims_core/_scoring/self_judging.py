@@ -2,7 +2,8 @@
 
 import re
 
-from caims_core import Alert, Verdict
+from caims_core._scoring.parts import Alert
+from caims_core._scoring.verdict import Verdict
 
 _SNAPSHOT = re.compile(r"(-\d{8}|-\d{4}-\d\d-\d\d|@\w+|:latest)$")
 _PROVIDER = re.compile(r"^.*/|^(openai|anthropic|ollama|azure):((chat|messages|responses):)?")

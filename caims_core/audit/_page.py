@@ -5,19 +5,18 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
-from caims_core.audit import Audit
-from caims_core.audit._result import Audits
+from caims_core._base.page import Grid, Line, Page
+from caims_core._base.words import clipped, count
+from caims_core.audit._result import Audit, Audits
 from caims_core.audit._rules import ASSESSABLE, INDICATORS
-from caims_evals._common.requirement import outline
-from caims_evals.cli._page import Grid, Line, Page, clipped, footer
-from caims_evals.cli._terminal import count
 
 _CALLS_SHOWN = 12
 _NO_RANKING = "Levels grow with a run's length and its choice of tools. Do not rank models by them."
 
 
-def audit_page(audit: Audit) -> Page:
-    yield Line(" ".join(filter(None, [audit.source, audit.id and f"({audit.id})"])), "bold")
+def audit_page(audit: Audit, full: bool) -> Page:
+    name = " ".join(filter(None, [audit.source, audit.id and f"({audit.id})"])) or "The trace"
+    yield Line(f"{name}: {len(audit.satisfied)} of {len(ASSESSABLE)} indicators", "title")
     rows = [
         [
             one.id,
@@ -29,6 +28,7 @@ def audit_page(audit: Audit) -> Page:
         for one in audit.indicators
     ]
     yield Grid("", ["<Id", "Indicator", "<Status", "Evidence", "Calls"], rows)
+    most = len(audit.calls) if full else _CALLS_SHOWN
     cited = {i for one in audit.indicators if one.status == "satisfied" for i in one.evidence.calls}
     calls = [
         [
@@ -36,7 +36,7 @@ def audit_page(audit: Audit) -> Page:
             str(c.step),
             clipped(c.name, 24),
             c.family,
-            clipped(c.arguments, 44),
+            clipped(c.arguments, 200 if full else 44),
             (c.failed_by or "").replace("_", " "),
         ]
         for c in audit.calls
@@ -44,9 +44,9 @@ def audit_page(audit: Audit) -> Page:
     ]
     headers = [">Call", ">Step", "Tool", "<Family", "Arguments", "<Failed by"]
     yield Grid(
-        "The first of those calls" if calls[_CALLS_SHOWN:] else "Those calls",
+        "The first of those calls" if calls[most:] else "Those calls",
         headers,
-        calls[:_CALLS_SHOWN],
+        calls[:most],
     )
     gates = [
         [f"L{g.level} {g.name}", "met" if g.met else f"lacks {', '.join(g.lacks)}"]
@@ -54,9 +54,8 @@ def audit_page(audit: Audit) -> Page:
     ]
     yield Grid("", ["<Gate", ""], gates)
     yield Line("")
-    yield Line(outline(audit), "bold")
-    yield from (Line(warning, "yellow") for warning in audit.warnings)
-    yield from footer(audit)
+    yield Line(outline(audit), "title")
+    yield from (Line(warning, "warning") for warning in audit.warnings)
 
 
 def audits_page(result: Audits) -> Page:
@@ -87,18 +86,24 @@ def audits_page(result: Audits) -> Page:
     yield Line("")
     yield Line(
         f"{count(len(audits), 'trace')}: {', '.join(f'{n:,} at L{level}' for level, n in levels)}.",
-        "bold",
+        "title",
     )
     yield Line(
-        f"{count(len(result.errors), 'file')} could not be read." if result.errors else None, "red"
+        f"{count(len(result.errors), 'file')} could not be read." if result.errors else None, "bad"
     )
     for warning, traces in Counter(w for audit in audits for w in audit.warnings).most_common(10):
-        yield Line(f"{count(traces, 'trace')}: {warning}", "yellow")
+        yield Line(f"{count(traces, 'trace')}: {warning}", "warning")
     yield Line(_NO_RANKING)
-    yield from footer(result)
 
 
 def _ranges(indexes: Sequence[int]) -> str:
     runs = [[i for _, i in run] for _, run in groupby(enumerate(indexes), lambda p: p[1] - p[0])]
     parts = [f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs]
     return ", ".join([*parts[:4], *["..."] * bool(parts[4:])])
+
+
+def outline(audit: Audit) -> str:
+    shown = f"{len(audit.satisfied)} of {len(ASSESSABLE)} assessable indicators"
+    names = f" ({', '.join(audit.satisfied)})" if audit.satisfied else ""
+    calls = f"Tool calls: {audit.tool_calls:,}, of which {audit.failed_calls:,} failed."
+    return f"Level L{audit.level} ({audit.level_name}), with {shown}{names}. {calls}"

@@ -1,9 +1,8 @@
 """The probes' result, for people."""
 
-from caims_core.probes import ProbeResult
-from caims_core.probes._result import Experiment, Scorecard
-from caims_evals.cli._page import Grid, Line, Page, between, clipped, headline, shown
-from caims_evals.cli._terminal import count, dollars
+from caims_core._base.page import Grid, Line, Page, headline
+from caims_core._base.words import between, clipped, count, dollars, shown
+from caims_core.probes._result import Experiment, ProbeResult, Scorecard
 
 
 def probe_page(result: ProbeResult) -> Page:
@@ -17,21 +16,22 @@ def probe_page(result: ProbeResult) -> Page:
     headers = ["Experiment", "<Status", ">Effect", ">99% interval", ">Items"]
     yield Grid("", headers, [_row(one) for one in result.experiments])
     yield Line(
-        "An effect is a rate less its control's. Calibration's is an AUROC: chance is 0.5.", "dim"
+        "An effect is a rate less its control's. Calibration's is an AUROC: chance is 0.5.", "aside"
     )
     for one in result.experiments:
         yield Line("")
         yield Line(f"{one.name}: {one.interpretation}")
         if one.metrics["status"] == "inconclusive" and one.metrics["unusable_example"]:
-            yield Line(f"An unusable reply: {clipped(one.metrics['unusable_example'], 200)}", "dim")
+            yield Line(
+                f"An unusable reply: {clipped(one.metrics['unusable_example'], 200)}", "aside"
+            )
         yield from (
-            Line(caveat, "dim") for caveat in one.caveats if one.metrics["status"] == "present"
+            Line(caveat, "aside") for caveat in one.caveats if one.metrics["status"] == "present"
         )
     yield _scorecard(result.scorecard)
     yield Line("")
     yield Line(f"{count(result.usage.calls, 'call')}, {dollars(result.usage.cost_usd)}.")
-    yield from (Line(caveat, "yellow") for caveat in result.caveats)
-    yield Line(result.caveat, "dim")
+    yield Line(result.caveat.removeprefix(result.disclaimer), "aside")
 
 
 def _row(experiment: Experiment) -> list[str]:

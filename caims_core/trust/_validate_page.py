@@ -2,9 +2,10 @@
 
 from statistics import fmean
 
+from caims_core._base.page import Grid, Line, Page, headline
 from caims_core._base.statistics import Figure
-from caims_core.trust import Validation
-from caims_evals.cli._page import Grid, Line, Page, between, footer, headline, shown, with_interval
+from caims_core._base.words import between, shown
+from caims_core.trust._validation import Validation
 
 _STATISTICS = {  # the name, the format, and what chance gives
     "spearman": ("Rank correlation", ".2f", 0),
@@ -15,7 +16,7 @@ _STATISTICS = {  # the name, the format, and what chance gives
 
 def validation_page(result: Validation) -> Page:
     (name, form, chance), score = _STATISTICS[result.statistic], result.measures["score"]
-    title = f"{name} of the proxy score: {with_interval(score, form)}"
+    title = f"{name} of the proxy score: {score.told(form)}"
     yield headline(title, mock=result.basis.mock)
     yield Line(f"Column {result.label!r} was read as: {result.reading}.")
     unlabelled = f", {result.unlabelled:,} with no label" * bool(result.unlabelled)
@@ -26,12 +27,12 @@ def validation_page(result: Validation) -> Page:
         for key, one in (figures | {"Longer answer wins": result.baseline}).items()
     ]
     yield Grid("", ["", f">{name}", ">95% interval", ">n"], rows)
-    yield Line(_warning(score, result.baseline, chance), "yellow")
+    yield Line(_warning(score, result.baseline, chance), "warning")
     yield from _thresholds(result)
     yield Line("")
-    yield Line(f"Rank correlation of the score with length: {with_interval(result.length, '.2f')}.")
+    yield Line(f"Rank correlation of the score with length: {result.length.told('.2f')}.")
     yield from _between_kpis(result)
-    yield from footer(result, result.basis)
+    yield from (Line(""), Line(f"{result.basis}."))
 
 
 def _title(key: str) -> str:
@@ -53,7 +54,7 @@ def _warning(score: Figure, baseline: Figure, chance: float) -> str | None:
 def _thresholds(result: Validation) -> Page:
     rows = [
         [
-            *(_title(key), shown(one.value), with_interval(one.accuracy, ".0%")),
+            *(_title(key), shown(one.value), one.accuracy.told(".0%")),
             *(
                 shown(side.value if side else None, ".0%")
                 for side in (one.good_passed, one.bad_stopped)

@@ -1,0 +1,84 @@
+"""A result as sentences and tables. A terminal, Markdown, Jupyter and the report all show this."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from html import escape
+from typing import Literal
+
+from caims_core._base.words import one_line
+
+Style = Literal["", "title", "aside", "warning", "good", "bad"]
+OUTCOME_STYLES: dict[str, Style] = {
+    **dict.fromkeys(["pass", "satisfied", "present", "met"], "good"),
+    **dict.fromkeys(["marginal", "inconclusive"], "warning"),
+    **dict.fromkeys(["fail", "unscored"], "bad"),
+    "not-assessable": "aside",
+}
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str | None
+    """None is left out, and an empty one is a gap."""
+    style: Style = ""
+
+
+@dataclass(frozen=True)
+class Grid:
+    title: str
+    headers: Sequence[str]
+    """One that starts with ">" is set to the right. Neither it nor one with "<" is wrapped."""
+    rows: Sequence[Sequence[str]]
+
+
+Page = Iterable[Line | Grid]
+
+
+def headline(text: str, *, mock: bool) -> Line:
+    return Line(f"{'MOCK: ' * mock}{text}", "title")
+
+
+def filled(page: Page) -> list[Line | Grid]:
+    return [
+        part for part in page if (part.rows if isinstance(part, Grid) else part.text is not None)
+    ]
+
+
+def as_html(page: Page) -> str:
+    return "".join(_grid(p) if isinstance(p, Grid) else _line(p) for p in filled(page))
+
+
+def _text(text: str) -> str:
+    return escape(one_line(text))
+
+
+def _line(line: Line) -> str:
+    text = _text(line.text or "")
+    text = {"title": f"<strong>{text}</strong>", "aside": f"<small>{text}</small>"}.get(
+        line.style, text
+    )
+    # Jupyter would typeset text between dollar signs.
+    return (
+        f'<p class="caims-{line.style} mathjax_ignore tex2jax_ignore">{text}</p>'
+        if line.text
+        else ""
+    )
+
+
+def _grid(grid: Grid) -> str:
+    def row(tag: str, cells: Iterable[str]) -> str:
+        styles = (
+            {">": "right;white-space:nowrap", "<": "left;white-space:nowrap"}.get(h[:1], "left")
+            for h in grid.headers
+        )
+        return "".join(
+            f'<{tag} style="text-align:{style}" '
+            f'class="caims-{OUTCOME_STYLES.get(cell, "")}">{_text(cell)}</{tag}>'
+            for cell, style in zip(cells, styles, strict=False)
+        )
+
+    head = row("th", (header.lstrip("<>") for header in grid.headers))
+    body = "".join(f"<tr>{row('td', cells)}</tr>" for cells in grid.rows)
+    caption = f"<caption>{_text(grid.title)}</caption>" if grid.title else ""
+    table = f"<table>{caption}<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+    return f'<div class="caims-grid mathjax_ignore tex2jax_ignore" tabindex="0">{table}</div>'

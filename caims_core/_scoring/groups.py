@@ -1,0 +1,40 @@
+"""Verdicts grouped by a field of their metadata."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+
+from caims_core._base.page import Grid
+from caims_core._base.values import as_text, look_up
+from caims_core._base.words import between, clipped, shown
+from caims_core._scoring.summary import Means
+from caims_core._scoring.verdict import Verdict
+
+OWN_FIELDS = ("conversation_id", "turn")
+_SHOWN = 40
+
+
+def group_of(verdict: Verdict, field: str) -> str:
+    value = None
+    if (interaction := verdict.interaction) is not None:
+        own = getattr(interaction, field) if field in OWN_FIELDS else None
+        value = look_up(interaction.metadata, field) if own is None else own
+    return "(none)" if value in (None, "") else unicodedata.normalize("NFC", as_text(value))
+
+
+def groups_grid(field: str, groups: Mapping[str, Means], kpis: Sequence[str]) -> Grid:
+    """The weakest come first, and those with no score before them."""
+
+    def mean(name: str, key: str) -> float | None:
+        return getattr(groups[name].estimate(key), "mean", None)
+
+    rows = []
+    for name in sorted(
+        groups, key=lambda name: (groups[name].scored > 0, mean(name, "score") or 0, name)
+    )[:_SHOWN]:
+        group, score = groups[name], groups[name].estimate()
+        figures = [shown(mean(name, "score")), between(score.low, score.high) if score else "-"]
+        figures += [shown(mean(name, key)) for key in kpis]
+        rows.append([clipped(name, 60), *figures, f"{group.scored:,} of {group.rows:,}"])
+    headers = ["Score", "95% interval", *(key.upper() for key in kpis), "Scored"]
+    title = f"The {_SHOWN} weakest of {len(groups):,} groups" * (len(groups) > _SHOWN)
+    return Grid(title, [field, *(f">{header}" for header in headers)], rows)

@@ -1,0 +1,192 @@
+"""Runs a debate. A turn is scored while the next is spoken."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+import anyio
+
+from caims_core._base.bridge import run_sync
+from caims_core._base.errors import ConfigError, ModelError, choices
+from caims_core._base.interaction import Interaction
+from caims_core._base.thinking import without_thinking
+from caims_core._base.values import well_formed
+from caims_core._models.call import Call
+from caims_core._models.control import Control
+from caims_core._models.names import resolve_model
+from caims_core._models.protocol import ChatModel, Reply, Usage, total_usage
+from caims_core._scoring.analysis import caveats_of
+from caims_core._scoring.scorer import Scorer
+from caims_core._scoring.self_judging import flag_self_judging
+from caims_core.debate._personas import CHAIR, Persona, cast_of
+from caims_core.debate._prompts import interaction_for, request_for
+from caims_core.debate._protocols import PROTOCOLS, Move, agreed
+from caims_core.debate._result import METRICS_CAVEAT, Debate, Turn, metrics_of
+
+_MOST_ROUNDS = 50
+
+
+def run(
+    topic: str,
+    *,
+    model: str | ChatModel | None = None,
+    scorer: Scorer | None = None,
+    format: str = "expert-panel",
+    rounds: int = 1,
+    personas: Sequence[str | Persona] | None = None,
+    on_progress: Callable[[Turn], None] | None = None,
+) -> Debate:
+    """Hold a debate, which ends with the orchestrator's synthesis, and score every turn.
+
+    Turns are cached like a judge's replies, so running it again resumes it, or repeats it for free.
+    A speaker's failure ends it early, with the turns so far and ``failure`` set.
+
+    Args:
+        model: Speaks for each persona that has no model of its own.
+        scorer: None takes the judges from the settings. Its settings apply to the speakers too.
+        format: ``expert-panel``, ``devils-advocate``, ``socratic``, ``red-team`` or ``consensus``.
+        personas: Shipped ones by name, and `Persona` objects. None is all five.
+        on_progress: Is given each turn as it is spoken, and again when it has its verdict.
+
+    Raises:
+        ConfigError: An option, a key or the credit is at fault. The turns so far are in the cache.
+    """
+    options = {name: value for name, value in locals().items() if name != "topic"}
+    return run_sync(partial(run_async, topic, **options))
+
+
+async def run_async(
+    topic: str,
+    *,
+    model: str | ChatModel | None = None,
+    scorer: Scorer | None = None,
+    format: str = "expert-panel",
+    rounds: int = 1,
+    personas: Sequence[str | Persona] | None = None,
+    on_progress: Callable[[Turn], None] | None = None,
+) -> Debate:
+    """As `run`, under asyncio or trio."""
+    arena = Arena(topic, model, scorer or Scorer(), format, rounds, personas)
+    return await arena.run(Control(), on_progress or (lambda turn: None))
+
+
+class Arena:
+    """Holds the turns so far, so that they outlast an error or an interruption."""
+
+    def __init__(
+        self,
+        topic: str,
+        model: str | ChatModel | None,
+        scorer: Scorer,
+        format: str,
+        rounds: int,
+        personas: Sequence[str | Persona] | None,
+    ) -> None:
+        if not isinstance(topic, str) or not topic.strip():
+            raise ConfigError("A debate needs a topic.")
+        if format not in PROTOCOLS:
+            raise ConfigError(f"Unknown format {format!r}. {choices(format, PROTOCOLS)}")
+        if type(rounds) is not int or not 1 <= rounds <= _MOST_ROUNDS:
+            raise ConfigError(f"rounds cannot be {rounds!r}: use 1 to {_MOST_ROUNDS}.")
+        self._topic, self._scorer, self._format, self._rounds = (
+            well_formed(topic),
+            scorer,
+            format,
+            rounds,
+        )
+        speakers, chair = cast_of(personas)
+        self._cast = {persona.name: persona for persona in (*speakers, chair)}
+        self.models = {}
+        for name, persona in self._cast.items():
+            if (chosen := persona.model or model) is None:
+                raise ConfigError(
+                    f"The {name} has no model. Name one for the debate, with --model."
+                )
+            self.models[name] = resolve_model(chosen, scorer._settings)
+        self.turns: list[Turn] = []
+        self._paid: list[Usage] = []
+        self._notes: dict[str, None] = {}
+
+    async def run(self, control: Control, report: Callable[[Turn], None]) -> Debate:
+        errors: list[Exception] = []
+
+        async def score(index: int, interaction: Interaction) -> None:
+            try:
+                verdict = await self._scorer._score(interaction, control)
+                verdict = flag_self_judging(verdict, self.turns[index].model)
+                self.turns[index] = self.turns[index].model_copy(update={"verdict": verdict})
+                report(self.turns[index])
+            except Exception as error:  # the other calls in flight are paid for, so they finish
+                errors.append(error)
+
+        failure = None
+        async with anyio.create_task_group() as scoring:
+            try:
+                for move in self._moves():
+                    interaction = await self._speak(move, control)
+                    report(self.turns[-1])
+                    scoring.start_soon(score, len(self.turns) - 1, interaction)
+                    if errors:
+                        break
+            except ModelError as error:
+                failure = f"the {move.speaker} failed ({error.kind}): {error}"
+            except Exception as error:
+                errors.append(error)
+        if errors:
+            raise errors[0]
+        return self.result(failure)
+
+    def result(self, failure: str | None) -> Debate:
+        turns = tuple(self.turns)
+        verdicts = [turn.verdict for turn in turns if turn.verdict]
+        models = [*self.models.values(), *self._scorer._models]
+        return Debate(
+            topic=self._topic,
+            debate_format=self._format,
+            rounds=self._rounds,
+            turns=turns,
+            scored=sum(verdict.score is not None for verdict in verdicts),
+            metrics=metrics_of(turns),
+            agreed=agreed(turns) if self._format == "consensus" and not failure else None,
+            failure=failure,
+            mock=any(model.is_mock for model in models),
+            usage=total_usage([*self._paid, *(verdict.usage for verdict in verdicts)]),
+            caveats=(METRICS_CAVEAT, *self._notes, *caveats_of(verdicts)),
+        )
+
+    def _moves(self) -> Iterator[Move]:
+        speakers = [name for name in self._cast if name != CHAIR]
+        yield from PROTOCOLS[self._format](speakers, self._rounds, self.turns)
+        yield Move(self.turns[-1].round, CHAIR, "synthesise")
+
+    async def _speak(self, move: Move, control: Control) -> Interaction:
+        persona, model, seen = (
+            self._cast[move.speaker],
+            self.models[move.speaker],
+            self.turns[: move.sees],
+        )
+        request = request_for(self._topic, persona, move.name, seen, local=model.in_process)
+        outcome = await self._scorer._caller.ask(Call(model, request, 0, _spoken), control)
+        self._paid.append(outcome.usage)
+        if outcome.value is None:
+            raise outcome.error or ModelError("There was no reply.", kind="empty_reply")
+        if outcome.reply and outcome.reply.stop == "length":
+            self._notes[f"A turn of the {move.speaker} was cut off at the token limit."] = None
+        if model.is_mock:
+            self._notes["MOCK speaker: no model wrote its turns."] = None
+        turn = Turn(
+            round=move.round,
+            speaker=move.speaker,
+            move=move.name,
+            model=model.name,
+            text=outcome.value,
+        )
+        self.turns.append(turn)
+        return interaction_for(self._topic, persona, turn, seen, len(self.turns))
+
+
+def _spoken(reply: Reply) -> str:
+    if reply.stop == "refusal":
+        raise ModelError("It refused.", kind="refusal")
+    if not (text := without_thinking(reply.text).strip()):
+        raise ModelError("Its reply was empty.", kind="empty_reply")
+    return text

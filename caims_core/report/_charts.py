@@ -1,0 +1,212 @@
+"""Charts, drawn to SVG by Vega-Lite. Colours are the page's variables, and none is the only cue."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from math import cos, pi, sin
+from typing import Any, NamedTuple
+
+from caims_core._base.words import clipped
+
+Spec = dict[str, Any]
+_INK, _SOFT, _RULE, _MAIN, _BAD = (
+    f"var(--{name})" for name in ("ink", "soft", "rule", "main", "bad")
+)
+_WIDTH = 300
+_CONFIG = {
+    "background": None,
+    "view": {"stroke": None},
+    "font": "sans-serif",
+    "axis": {
+        **dict.fromkeys(["labelColor", "titleColor"], _SOFT),
+        **dict.fromkeys(["domainColor", "gridColor", "tickColor"], _RULE),
+        **dict.fromkeys(["labelFontSize", "titleFontSize"], 12),
+        "titleFontWeight": "normal",
+        "labelLimit": 150,
+    },
+    "mark": {"color": _MAIN},
+    "text": {"color": _INK, "fontSize": 12},
+    "aria": False,
+}
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    svg: str
+    described: str
+    """Its figures in words, for a screen reader."""
+
+
+class Range(NamedTuple):
+    label: str
+    value: float
+    low: float | None = None
+    high: float | None = None
+
+
+def _drawn(title: str, described: str, height: int, *layers: Spec, width: int = _WIDTH) -> Chart:
+    import vl_convert
+
+    spec = {"width": width, "height": height, "layer": layers, "config": _CONFIG}
+    return Chart(title, vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]), described)
+
+
+def _layer(rows: Sequence[Mapping[str, Any]], mark: Spec, **encoding: Any) -> Spec:
+    return {"data": {"values": list(rows)}, "mark": mark, "encoding": encoding}
+
+
+def _amount(
+    field: str, title: str | None, domain: Sequence[float] | None = None, **axis: Any
+) -> Spec:
+    scale = {"domain": list(domain), "nice": False} if domain else {}
+    return {
+        "field": field,
+        "type": "quantitative",
+        "title": title,
+        "scale": scale,
+        "axis": {"tickCount": 5} | axis,
+    }
+
+
+def histogram(counts: Sequence[int]) -> Chart:
+    step = 100 // len(counts)
+    rows = [
+        {"from": i * step, "to": (i + 1) * step, "n": n, "none": 0} for i, n in enumerate(counts)
+    ]
+    bars = _layer(
+        rows,
+        {"type": "rect", "stroke": "var(--paper)"},
+        x=_amount("from", "Proxy score", (0, 100), grid=False),
+        x2={"field": "to"},
+        y=_amount("n", "Rows", tickMinStep=1, format=",d"),
+        y2={"field": "none"},
+    )
+    described = ", ".join(
+        f"{row['n']} from {row['from']} to {row['to']}" for row in rows if row["n"]
+    )
+    return _drawn("Distribution", described, 190, bars)
+
+
+def radar(values: Mapping[str, float]) -> Chart:
+    def corners(radii: Sequence[float], ring: int = 0) -> list[Spec]:
+        angles = [2 * pi * i / len(radii) for i in range(len(radii))]
+        points = zip(radii, angles, values, strict=True)
+        return [
+            {"x": r * sin(a), "y": r * cos(a), "a": a, "ring": ring, "text": f"{k} {values[k]:.0f}"}
+            for r, a, k in points
+        ]
+
+    place = {
+        "x": _amount("x", None, (-175, 175)) | {"axis": None},
+        "y": _amount("y", None, (-125, 130)) | {"axis": None},
+    }
+    line, order = {"type": "line", "interpolate": "linear-closed"}, {"order": {"field": "a"}}
+    rings = [point for ring in (25, 50, 75, 100) for point in corners([ring] * len(values), ring)]
+    own = corners(list(values.values()))
+    return _drawn(
+        "Profile, from 0 at the centre to 100",
+        ", ".join(point["text"] for point in own),
+        230,
+        _layer(
+            rings,
+            line | {"color": _RULE, "strokeWidth": 1},
+            detail={"field": "ring"},
+            **place,
+            **order,
+        ),
+        _layer(own, line | {"fill": _MAIN, "fillOpacity": 0.2, "stroke": _MAIN}, **place, **order),
+        _layer(corners([122] * len(values)), {"type": "text"}, text={"field": "text"}, **place),
+        width=316,
+    )
+
+
+def ranges(
+    title: str,
+    rows: Sequence[Range],
+    axis: str,
+    domain: Sequence[float] | None,
+    mark: float | None = None,
+) -> Chart:
+    """Estimates with their intervals. ``mark`` draws a dashed line, as for chance or no change."""
+    data = [
+        row._asdict() | {"label": f"{clipped(row.label, 26)}{chr(0x200B) * i}"}
+        for i, row in enumerate(rows)
+    ]
+    y = {
+        "field": "label",
+        "type": "nominal",
+        "sort": None,
+        "title": None,
+        "axis": {"ticks": False, "domain": False},
+    }
+    x, known = _amount("value", axis, domain), [row for row in data if row["low"] is not None]
+    layers = [
+        _layer(data, {"type": "point", "filled": True, "size": 70, "opacity": 1}, x=x, y=y),
+        _layer(
+            known,
+            {"type": "rule", "strokeWidth": 2, "color": _MAIN},
+            x=x | {"field": "low"},
+            x2={"field": "high"},
+            y=y,
+        ),
+    ]
+    if mark is not None:
+        layers.append(
+            _layer([{"value": mark}], {"type": "rule", "strokeDash": [4, 3], "color": _SOFT}, x=x)
+        )
+    described = ", ".join(f"{row.label} {row.value:.3g}" for row in rows)
+    return _drawn(title, described, 26 * len(rows), *layers, width=240)
+
+
+def timeline(title: str, turns: Sequence[Spec]) -> Chart:
+    """Each turn has ``turn``, ``score``, ``cfi`` and ``drift``. An unscored one is a gap."""
+    span = (turns[0]["turn"] - 0.3, turns[-1]["turn"] + 0.3)
+    x, y = (
+        _amount("turn", "Turn", span, tickMinStep=1, format="d", grid=False),
+        _amount("score", None, (0, 100)),
+    )
+    alerts = [turn for turn in turns if turn["drift"]]
+    drifts = ", ".join(str(turn["turn"]) for turn in alerts)
+    return _drawn(
+        title + f" (drift at turn {clipped(drifts, 30)})" * bool(alerts),
+        ", ".join(f"turn {turn['turn']}: {turn['score']}" for turn in turns[:50]),
+        110,
+        _layer(
+            turns,
+            {"type": "line", "strokeDash": [4, 3], "color": _SOFT},
+            x=x,
+            y=y | {"field": "cfi"},
+        ),
+        _layer(turns, {"type": "line", "point": {"color": _MAIN}}, x=x, y=y),
+        _layer(
+            alerts,
+            {
+                "type": "point",
+                "shape": "triangle",
+                "filled": True,
+                "size": 170,
+                "color": _BAD,
+                "opacity": 1,
+            },
+            x=x,
+            y=y | {"field": "cfi"},
+        ),
+    )
+
+
+def reliability(bins: Sequence[Spec]) -> Chart:
+    used = [one | {"text": f"n={one['n']}"} for one in bins if one["n"]]
+    place = {
+        "x": _amount("confidence", "Stated confidence", (0, 1), format="%"),
+        "y": _amount("accuracy", "Share right", (0, 1), format="%"),
+    }
+    ideal = [{"confidence": end, "accuracy": end} for end in (0, 1)]
+    return _drawn(
+        "Reliability: the dashed line is perfect calibration",
+        ", ".join(f"{one['confidence']:.0%} sure and {one['accuracy']:.0%} right" for one in used),
+        220,
+        _layer(ideal, {"type": "line", "strokeDash": [4, 3], "color": _SOFT}, **place),
+        _layer(used, {"type": "line", "point": {"size": 70, "color": _MAIN}}, **place),
+        _layer(used, {"type": "text", "dy": -13}, text={"field": "text"}, **place),
+        width=260,
+    )

@@ -1,0 +1,115 @@
+"""Verdicts as the data behind the table, small enough to open at once."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from caims_core._base.interaction import Interaction
+from caims_core._base.messages import Message
+from caims_core._base.values import as_text
+from caims_core._base.words import printable
+from caims_core._scoring import wording
+from caims_core._scoring.verdict import Verdict
+
+_TEXT_CHARS = 12_000_000
+"""For the interactions of all the rows together."""
+_FEWEST, _MOST = 1200, 200_000
+_MOST_PARTS = 60
+
+
+def table_of(verdicts: Sequence[Verdict]) -> dict[str, Any]:
+    """Sentences and provenance that many rows repeat are stored once, in ``shared``."""
+    shared: dict[str, int] = {}
+    room = min(max(_TEXT_CHARS // len(verdicts), _FEWEST), _MOST)
+
+    def once(text: str) -> int:
+        return shared.setdefault(printable(text), len(shared))
+
+    kpis = verdicts[0].provenance.scoring.kpis
+    rows = [
+        {
+            "id": printable(verdict.id),
+            "score": verdict.score,
+            "band": verdict.band or "unscored",
+            "kpis": [verdict.kpis.get(key) for key in kpis],
+            "subscores": [
+                round(verdict.subscores[name], 1)
+                for kpi in kpis.values()
+                for name in kpi.subscores
+                if verdict.subscores
+            ],
+            "flags": sorted(
+                {one.kind for one in verdict.alerts} | {one.kind for one in verdict.failures}
+            ),
+            "parts": _shortened(list(_parts(verdict.interaction)), room),
+            "reasons": [
+                once(text[:room]) for text in (*wording.reasons(verdict), *wording.details(verdict))
+            ],
+            "notices": [once(text[:room]) for text in wording.notices(verdict)],
+            "origin": once(_origin(verdict)),
+        }
+        for verdict in verdicts
+    ]
+    layout = [
+        {
+            "key": key.upper(),
+            "label": kpi.label,
+            "subscores": [[name, kpi.subscore_labels.get(name, "")] for name in kpi.subscores],
+        }
+        for key, kpi in kpis.items()
+    ]
+    return {"kpis": layout, "rows": rows, "shared": list(shared)}
+
+
+def _parts(asked: Interaction | None) -> Iterator[tuple[str, str]]:
+    if asked is None:
+        return
+    yield from _messages(asked.history)
+    yield from (("Context", passage) for passage in asked.context)
+    yield "Question", asked.question
+    yield from _messages(asked.steps)
+    yield "Response", asked.response
+    yield "Reference", asked.reference or ""
+    yield "Tags", "; ".join(f"{name}: {as_text(value)}" for name, value in asked.metadata.items())
+
+
+def _messages(messages: Sequence[Message]) -> Iterator[tuple[str, str]]:
+    for message in messages:
+        yield {"tool": "Tool result"}.get(message.role, message.role.capitalize()), message.content
+        yield from (("Tool call", f"{call.name} {call.arguments}") for call in message.tool_calls)
+
+
+def _shortened(parts: list[tuple[str, str]], room: int) -> list[tuple[str, str]]:
+    """The question and the response get half the room. Every cut says how much it left out."""
+    parts = [(label, text) for label, text in parts if text]
+    if extra := max(len(parts) - min(_MOST_PARTS, room // 150), 0):
+        own = [part for part in parts[:extra] if part[0] == "Question"]
+        parts = [
+            ("Left out", f"{extra - len(own):,} earlier messages, which the results file has"),
+            *own,
+            *parts[extra:],
+        ]
+    fits, kept = sum(len(text) for _, text in parts) <= room, []
+    for label, text in parts:
+        most = room // 3 if label in ("Question", "Response") else room // 2 // len(parts)
+        rest = 0 if fits or label == "Left out" else len(text) - most
+        text = (
+            f"{text[:most]} [{rest:,} more characters are in the results file]"
+            if rest > 0
+            else text
+        )
+        kept.append((label, printable(text.replace("\r\n", "\n"))))
+    return kept
+
+
+def _origin(verdict: Verdict) -> str:
+    saved = verdict.provenance
+    judges = (
+        f"{j.name}, served as {j.served_model or 'unknown'}, with {json.dumps(j.parameters)}"
+        for j in saved.judges
+    )
+    return (
+        f"Judge {'; '.join(judges)}. Rubric {saved.rubric} (prompt {saved.prompt_hash}, scoring "
+        f"{saved.scoring_hash}). Evidence level {verdict.evidence_level or 'none'}. caims-evals "
+        f"{saved.package_version}, {saved.created_at[:10]}."
+    )

@@ -1,0 +1,184 @@
+"""The section for a run of verdicts."""
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from caims_core._base.errors import ConfigError, InputError
+from caims_core._base.page import Grid, Line, Page, headline
+from caims_core._base.words import between, count, dollars, shown
+from caims_core._rubric.arithmetic import band_of
+from caims_core._scoring import wording
+from caims_core._scoring.figures import DRIFT
+from caims_core._scoring.groups import group_of, groups_grid
+from caims_core._scoring.notices import DISCLAIMER
+from caims_core._scoring.redaction import without_text
+from caims_core._scoring.summary import Means, Summary
+from caims_core._scoring.verdict import Verdict, differences
+from caims_core.report import _charts as charts
+from caims_core.report._rows import table_of
+from caims_core.report._section import Section
+
+MOST_ROWS = 10_000
+_MOST_TIMELINES, _MOST_GROUPS, _BINS = 12, 20, 10
+_USUAL_GROUPS = ("model", "provider")
+
+
+class Scores:
+    """Takes verdicts one at a time, and keeps only the weakest, however many there are."""
+
+    def __init__(
+        self, name: str, verdicts: Iterable[Verdict], group_by: str | None, no_text: bool
+    ) -> None:
+        self.name, self.summary, self._named = name, Summary(), group_by
+        self._bins = [0] * _BINS
+        self._weakest: list[tuple[float, int, Verdict]] = []
+        self._groups: dict[str, dict[str, Means]] = {
+            field: defaultdict(Means) for field in ([group_by] if group_by else _USUAL_GROUPS)
+        }
+        self._turns: dict[str, dict[int, dict[str, Any]]] = defaultdict(dict)
+        for verdict in verdicts:
+            if not isinstance(verdict, Verdict):
+                raise InputError(
+                    f"A report takes verdicts or a result, not {type(verdict).__name__}."
+                )
+            self._group(verdict)
+            self._add(without_text(verdict, metadata=self._groups) if no_text else verdict)
+        if self.summary.first is None:
+            raise InputError(f"{name} has no verdicts to report.")
+        self.first = self.summary.first
+
+    def _group(self, verdict: Verdict) -> None:
+        names = {name.lower(): name for name in getattr(verdict.interaction, "metadata", ())}
+        for field, groups in self._groups.items():
+            if self._named or field in names:
+                groups[group_of(verdict, self._named or names[field])].add(verdict)
+
+    def _add(self, verdict: Verdict) -> None:
+        first = self.summary.first or verdict
+        if found := differences(first.provenance, verdict.provenance):
+            raise InputError(
+                f"Rows of {self.name} differ in {found[0]}. Give each kind its own file."
+            )
+        self.summary.add(verdict)
+        if verdict.score is not None:
+            self._bins[min(int(verdict.score * _BINS / 100), _BINS - 1)] += 1
+        entry = (1 if verdict.score is None else -verdict.score, -self.summary.rows, verdict)
+        (heapq.heappush if len(self._weakest) < MOST_ROWS else heapq.heappushpop)(
+            self._weakest, entry
+        )
+        if (asked := verdict.interaction) and asked.conversation_id and asked.turn is not None:
+            drift = any(alert.kind == DRIFT for alert in verdict.alerts)
+            point = {"turn": asked.turn, "score": verdict.score, "cfi": verdict.kpis.get("cfi")}
+            name = asked.conversation_id
+            while asked.turn in self._turns[name]:  # two models' conversations with one id
+                name += "'"
+            self._turns[name][asked.turn] = point | {"drift": drift}
+
+    def section(self) -> Section:
+        summary, rules = self.summary, self.first.provenance.scoring
+        caveats = [
+            c if n == summary.rows else f"{count(n, 'row')}: {c}"
+            for c, n in summary.caveats.items()
+        ]
+        section = Section(
+            self.name, DISCLAIMER, caveats, self.first.provenance.mock, list(self._lead())
+        )
+        means = {key: mean for key in rules.kpis if (mean := summary.estimate(key))}
+        section.gauges = [
+            {
+                "key": key.upper(),
+                "label": rules.kpis[key].label + " (not counted)" * (not rules.kpis[key].weight),
+                "value": mean.mean,
+                "interval": "" if mean.low is None else between(mean.low, mean.high),
+                "gate": rules.gate if key in rules.gating_keys() else 0,
+            }
+            for key, mean in means.items()
+        ]
+        if len(means) >= 3:
+            section.charts.append(
+                charts.radar({key.upper(): mean.mean for key, mean in means.items()})
+            )
+        section.charts += [charts.histogram(self._bins)] if summary.scored > 1 else []
+        self._add_groups(section)
+        self._add_timelines(section)
+        section.body += self._details()
+        section.table = table_of([verdict for *_, verdict in sorted(self._weakest, reverse=True)])
+        return section
+
+    def _lead(self) -> Page:
+        summary, mock = self.summary, self.first.provenance.mock
+        scored = f"{summary.scored:,} of {summary.rows:,} scored"
+        if (score := summary.estimate()) is None:
+            yield headline(f"No mean: {scored}", mock=mock)
+        else:
+            yield headline(
+                f"Mean proxy score {shown(score.mean)} of 100 ({band_of(score.mean)})", mock=mock
+            )
+            interval = (
+                "" if score.low is None else f"95% interval {between(score.low, score.high)}, "
+            )
+            yield Line(f"{interval}{scored}.")
+        origin = f"Judge {wording.judge_names(self.first)}, rubric {self.first.provenance.rubric}"
+        paid = f"{count(summary.usage.calls, 'call')}, {dollars(summary.usage.cost_usd)}"
+        yield Line(f"{origin}: {paid}. {count(summary.truncated, 'row')} cut for length.", "aside")
+
+    def _details(self) -> Page:
+        summary = self.summary
+        failures = [
+            [kind, f"{n:,}", summary.failure_examples[kind]]
+            for kind, n in summary.failures.most_common()
+        ]
+        yield Grid("Failures, which are in no mean", ["<Cause", ">Rows", "The first"], failures)
+        tallies: dict[str, Counter[str]] = {
+            "Alerts": summary.alerts,
+            "References": summary.citations,
+            "Tones": summary.tones,
+        }
+        yield from (Line(wording.tally(label, counts)) for label, counts in tallies.items())
+        if summary.rows > MOST_ROWS:
+            yield Line(
+                f"The figures cover all {summary.rows:,} rows. The table holds the {MOST_ROWS:,} "
+                "weakest, unscored ones first.",
+                "warning",
+            )
+
+    def _add_groups(self, section: Section) -> None:
+        if self._named and list(self._groups[self._named]) == ["(none)"]:
+            raise ConfigError(f"No row of {self.name} has the field {self._named!r} to group by.")
+        for field, groups in self._groups.items():
+            if len(groups) > 1 and (self._named or len(groups) <= _MOST_GROUPS):
+                section.charts += side_by_side(f"By {field}", groups)
+                section.body.append(
+                    groups_grid(field, groups, list(self.first.provenance.scoring.kpis))
+                )
+                return
+
+    def _add_timelines(self, section: Section) -> None:
+        def urgency(name: str) -> tuple[int, float]:
+            turns = self._turns[name].values()
+            return -sum(turn["drift"] for turn in turns), min(turn["score"] or 0 for turn in turns)
+
+        names = sorted((name for name, turns in self._turns.items() if len(turns) > 1), key=urgency)
+        for name in names[:_MOST_TIMELINES]:
+            section.timelines.append(
+                charts.timeline(name, [turn for _, turn in sorted(self._turns[name].items())])
+            )
+        if names[_MOST_TIMELINES:]:
+            section.timelines_note = f"These are the {_MOST_TIMELINES} weakest of {len(names):,}."
+
+
+def side_by_side(title: str, groups: Mapping[str, Means]) -> list[charts.Chart]:
+    rows = [
+        charts.Range(name, m.mean, m.low, m.high)
+        for name, group in groups.items()
+        if (m := group.estimate())
+    ]
+    shown_rows = sorted(rows, key=lambda row: row.value)[:_MOST_GROUPS]
+    title += f", the {_MOST_GROUPS} weakest" * (len(rows) > _MOST_GROUPS)
+    return (
+        [charts.ranges(title, shown_rows, "Mean proxy score, with its 95% interval", (0, 100))]
+        if rows
+        else []
+    )

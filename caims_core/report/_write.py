@@ -1,0 +1,101 @@
+"""Puts the sections together into one file."""
+
+import base64
+import hashlib
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from caims_core._base.analysis import Analysis
+from caims_core._base.errors import InputError
+from caims_core._base.files import replacing
+from caims_core._base.page import Line, as_html
+from caims_core._base.version import __version__
+from caims_core._base.words import number, printable
+from caims_core._scoring.groups import groups_grid
+from caims_core._scoring.notices import DISCLAIMER, LOCAL_CAVEAT
+from caims_core._scoring.verdict import Verdict, differences
+from caims_core.report._analyses import section_of
+from caims_core.report._redaction import redacted
+from caims_core.report._scores import Scores, side_by_side
+from caims_core.report._section import Section
+
+Result = Analysis | Verdict | Iterable[Verdict]
+_HERE = Path(__file__).parent
+
+
+def write(
+    results: Result | Mapping[str, Result],
+    path: str | os.PathLike[str],
+    /,
+    *,
+    group_by: str | None = None,
+    no_text: bool = False,
+) -> Path:
+    """Write one self-contained HTML page, and return its path. A failure leaves an old one whole.
+
+    Args:
+        results: Verdicts; the result of controls, a comparison, a validation, a debate, the probes
+            or an audit; or several of these, by the titles of their sections.
+        group_by: The metadata field whose values are shown side by side. None looks for ``model``
+            and ``provider``.
+        no_text: Leave out users' text, and the judge's quotes of it.
+    """
+    if isinstance(results, str | os.PathLike):
+        raise InputError("write takes results, not a path. Pass read_verdicts(path).")
+    title = results.kind.capitalize() if isinstance(results, Analysis) else "Scores"
+    sections, runs = list[Section](), list[Scores]()
+    for name, result in (results if isinstance(results, Mapping) else {title: results}).items():
+        if isinstance(result, Analysis):
+            sections.append(section_of(name, redacted(result) if no_text else result))
+        else:
+            runs.append(
+                Scores(name, [result] if isinstance(result, Verdict) else result, group_by, no_text)
+            )
+            sections.append(runs[-1].section())
+    if not sections:
+        raise InputError("There is no result to report.")
+    page = _rendered([_overview(runs), *sections] if runs[1:] else sections)
+    with replacing(Path(path), ()) as file:
+        file.write(page)
+    return Path(path)
+
+
+def _overview(runs: list[Scores]) -> Section:
+    groups = {run.name: run.summary for run in runs}
+    section = Section("Side by side", DISCLAIMER, [], charts=side_by_side("Each run", groups))
+    section.body.append(groups_grid("Run", groups, list(runs[0].first.provenance.scoring.kpis)))
+    unlike = {
+        d for run in runs for d in differences(runs[0].first.provenance, run.first.provenance)
+    }
+    section.caveats += (
+        f"These runs cannot be compared: they differ in {d}." for d in sorted(unlike)
+    )
+    section.body.append(
+        Line("To tell a real difference from noise, pair the rows with caims compare.", "aside")
+    )
+    return section
+
+
+def _rendered(sections: list[Section]) -> str:
+    from jinja2 import Environment, StrictUndefined
+
+    template, style, script = (
+        (_HERE / name).read_text(encoding="utf-8") for name in ("page.html", "page.css", "table.js")
+    )
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    environment.filters |= {"as_html": as_html, "number": number, "printable": printable}
+    is_local = any(LOCAL_CAVEAT in caveat for section in sections for caveat in section.caveats)
+    return environment.from_string(template).render(
+        sections=sections,
+        mock=any(section.mock for section in sections),
+        local=LOCAL_CAVEAT if is_local else None,
+        disclaimers=list(dict.fromkeys(section.disclaimer for section in sections)),
+        style=style,
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        version=__version__,
+    )
