@@ -2,9 +2,9 @@
 
 Usage: python benchmarks/judge_quality.py FOLDER [--all]
 
-FOLDER holds llmbar_natural.json and halueval_general_first400.jsonl. Without --all it takes a part
-that the local judge can read on two cores in about an hour. LLMBar's even rows, and each kind's
-first and third controls, are kept for trying other wordings, so that part has none of them.
+FOLDER holds llmbar_natural.json and halueval_general_first400.jsonl. Without --all it leaves out
+HaluEval, and takes a part of the rest that the local judge can read on two cores in about an hour.
+LLMBar's even rows, and each kind's first and third controls, are kept for trying other wordings.
 """
 
 import json
@@ -19,7 +19,7 @@ from harness import BIN
 
 from caims_tasks import CONTROLS
 
-SHORT, PAIRS, PER_LABEL = 700, 15, 6
+SHORT, PAIRS = 700, 10
 
 
 def controls(whole: bool) -> list[dict]:
@@ -38,19 +38,16 @@ def llmbar(folder: Path, whole: bool) -> list[dict]:
     return pairs if whole else short[:PAIRS]
 
 
-def halueval(folder: Path, whole: bool) -> list[dict]:
+def halueval(folder: Path) -> list[dict]:
     lines = (folder / "halueval_general_first400.jsonl").read_bytes().splitlines()
-    rows = [json.loads(line) for line in lines]
-    short = [row for row in rows if len(row["user_query"] + row["chatgpt_response"]) < SHORT]
-    sides = ([row for row in short if row["hallucination"] == label] for label in ("yes", "no"))
-    return rows if whole else [row for side in sides for row in side[:PER_LABEL]]
+    return [json.loads(line) for line in lines]
 
 
 def main(folder: Path, whole: bool) -> None:
     for name, command, rows in [
         ("controls", "controls", controls(whole)),
         ("llmbar", "validate", llmbar(folder, whole)),
-        ("halueval", "validate", halueval(folder, whole)),
+        *([("halueval", "validate", halueval(folder))] if whole else []),
     ]:
         with tempfile.TemporaryDirectory() as scratch:
             (file := Path(scratch, f"{name}.json")).write_text(json.dumps(rows))

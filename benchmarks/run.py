@@ -6,7 +6,15 @@ Usage: python benchmarks/run.py [NAME...]
 import sys
 from importlib import import_module
 
-NAMES = ("cost", "long_runs", "promptfoo_cost", "local_speed", "false_alarms", "audit_speed")
+NAMES = (
+    "cost",
+    "long_runs",
+    "promptfoo_cost",
+    "local_speed",
+    "false_alarms",
+    "audit_speed",
+    "report_speed",
+)
 
 if __name__ == "__main__":
     if not set(chosen := sys.argv[1:] or NAMES) <= set(NAMES):

@@ -20,6 +20,7 @@ _MOST_AUDITS = 200
 def section_of(name: str, result: Analysis) -> Section:
     parts = filled(result._body(True))
     first_grid = next((i for i, part in enumerate(parts) if isinstance(part, Grid)), len(parts))
+    first_grid += isinstance(result, ControlsResult)  # its failures come before any chart
     section = Section(name, result.disclaimer, list(result.caveats), _is_mock(result))
     section.lead, section.body = parts[:first_grid], parts[first_grid:]
     section.charts = list(_charts(result))

@@ -137,7 +137,7 @@ def ranges(
         "type": "nominal",
         "sort": None,
         "title": None,
-        "axis": {"ticks": False, "domain": False},
+        "axis": {"ticks": False, "domain": False, "labelPadding": 8},
     }
     x, known = _amount("value", axis, domain), [row for row in data if row["low"] is not None]
     layers = [

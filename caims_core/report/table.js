@@ -46,20 +46,22 @@ function opened(data, row) {
     make("div", {}, ...(row.score == null ? [] : marks), ...said([row.origin], "soft")));
 }
 
-function line(data, columns, row) {
-  const button = make("button", { type: "button", "aria-expanded": "false", onclick: toggle }, row.id);
+// A row remembers that it is open, through a sort or the turning of a phone.
+function lines(data, columns, row) {
+  const button = make("button", { type: "button", "aria-expanded": String(!!row.open), onclick: toggle }, row.id);
   const cell = (column, i) => {
     const value = column.value(row);
     return make("td", { class: column.kind }, !i ? button : column.kind === "figure" ? figure(value) : value.slice(0, 200));
   };
   const element = make("tr", {}, ...columns.map(cell));
+  const details = () => make("tr", {}, make("td", { colspan: columns.length }, opened(data, row)));
   function toggle() {
-    const wasOpen = button.getAttribute("aria-expanded") === "true";
-    button.setAttribute("aria-expanded", String(!wasOpen));
-    if (wasOpen) element.nextSibling.remove();
-    else element.after(make("tr", {}, make("td", { colspan: columns.length }, opened(data, row))));
+    row.open = !row.open;
+    button.setAttribute("aria-expanded", String(row.open));
+    if (row.open) element.after(details());
+    else element.nextSibling.remove();
   }
-  return element;
+  return row.open ? [element, details()] : [element];
 }
 
 function setUp(holder) {
@@ -104,7 +106,7 @@ function setUp(holder) {
 
   function draw() {
     const rows = shown.slice(page * PAGE, (page + 1) * PAGE), end = page * PAGE + rows.length;
-    body.replaceChildren(...rows.map((row) => line(data, columns, row)));
+    body.replaceChildren(...rows.flatMap((row) => lines(data, columns, row)));
     status.textContent = rows.length ? `${page * PAGE + 1} to ${end} of ${shown.length}` : "No row matches";
     back.disabled = page === 0;
     on.disabled = end >= shown.length;

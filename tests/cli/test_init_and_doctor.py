@@ -34,6 +34,14 @@ def test_with_no_judge_the_next_command_uses_the_mock_and_says_so():
     assert printed.endswith("CAIMS_JUDGES=mock inspect eval task.py\n")
 
 
+def test_init_writes_a_rubric_whose_next_command_shows_its_kpi(server):
+    printed = run("caims", "init", "rubric", "mine").stdout
+    assert files("mine") == files(EXAMPLES / "rubric")
+    result = run(*shlex.split(printed.splitlines()[-1]))
+    assert (result.returncode, len(server.received)) == (0, 2)
+    assert "customer care" in result.stdout.lower()
+
+
 def test_init_overwrites_nothing_and_writes_nothing_beside_it():
     Path("promptfooconfig.yaml").write_text("mine")
     result = run("caims", "init", "promptfoo")

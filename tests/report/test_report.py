@@ -77,6 +77,7 @@ def test_the_table_sorts_filters_turns_and_opens_by_keyboard(browser):
         page.get_by_label("Filter").press_sequentially("question R3?")
         assert ids(page) == ["r3"]
         page.get_by_role("button", name="r3").press("Space")
+        page.get_by_role("button", name="Band").press("Enter")
         assert "Question r3?" in page.inner_text(".opened")
         page.get_by_label("Filter").fill("")
         page.get_by_label("Show").select_option("unscored")
