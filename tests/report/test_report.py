@@ -145,6 +145,12 @@ def test_a_file_that_cannot_be_read_leaves_the_old_report(change, message):
     assert message in said(outcome)
 
 
+@pytest.mark.parametrize("command", ["report", "rescore"])
+def test_a_table_is_told_that_it_holds_no_verdict(command):
+    Path("table.csv").write_text("a,b\n1,2\n")
+    assert "table.csv holds no verdict" in said(caims(command, "table.csv"))
+
+
 def test_it_reads_a_pipe_and_opens_a_browser_but_never_replaces_results(monkeypatch):
     monkeypatch.setattr("webbrowser.open", (addresses := []).append)
     data = Path(saved("run.jsonl", run_of([10, 20]))).read_bytes()

@@ -15,7 +15,7 @@ _SUFFIXES = (".json", ".jsonl", ".ndjson", ".traj", ".eval", ".zstd", ".zst", ".
 
 def audit(
     paths: Annotated[
-        list[str] | None, Argument(metavar="FILE_OR_FOLDER...", show_default=False)
+        list[str] | None, Argument(metavar="FILE_OR_FOLDER", help="Traces, or folders of them.")
     ] = None,
     family: flags.Families = None,
     output: flags.Output = None,

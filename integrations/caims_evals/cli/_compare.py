@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 
 def compare(
-    files: Annotated[list[str], Argument(metavar="BASE NEW [MORE]...", show_default=False)],
+    files: Annotated[
+        list[str],
+        Argument(metavar="FILE", help="Saved results: the base, then one or more others."),
+    ],
     by: Annotated[
         str | None,
         Option("--by", metavar="FIELD", help="Split one file. Its first value is the base."),

@@ -15,7 +15,9 @@ class On(StrEnum):
 
 
 def controls(
-    suite: Annotated[str | None, Argument(metavar="[SUITE]", show_default=False)] = None,
+    suite: Annotated[
+        str | None, Argument(metavar="SUITE", help="Your own file, in place of ours.")
+    ] = None,
     on: Annotated[On, Option("--on", help="The number that bounds and agreement use.")] = On.SCORE,
     limit: flags.Limit = None,
     judge: flags.Judges = None,

@@ -41,7 +41,9 @@ Concurrency = Annotated[
 ]
 NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor write the reply cache.")]
 Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]
-Files = Annotated[list[str] | None, Argument(metavar="[FILE]...", show_default=False)]
+Files = Annotated[
+    list[str] | None, Argument(metavar="FILE", help="A file, or - for standard input.")
+]
 Mappings = Annotated[
     list[str] | None,
     Option("--map", metavar="FIELD=COLUMN", help="The column for a field, as in response=Reply."),

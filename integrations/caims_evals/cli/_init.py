@@ -27,7 +27,7 @@ _COMMANDS = {
 
 def init(
     host: Annotated[Host, Argument(show_default=False)],
-    folder: Annotated[Path, Argument(metavar="[DIR]")] = Path(),
+    folder: Annotated[Path, Argument(metavar="DIR")] = Path(),
 ) -> None:
     """Write a small project for a host, or an example rubric. Nothing is overwritten."""
     from caims_core import ConfigError

@@ -13,9 +13,8 @@ from caims_core.audit._result import Audit, Audits
 from caims_core.debate import Debate
 from caims_core.probes import ProbeResult
 from caims_core.trust import Comparison, ControlsResult, Validation
-from caims_evals.readers.columns import Columns
-from caims_evals.readers.files import Location, distinct_rows, log_warning, reading
-from caims_evals.readers.saved import verdicts_in
+from caims_evals.readers.files import Location, log_warning, reading
+from caims_evals.readers.saved import saved_rows, verdicts_in
 from caims_evals.readers.source import Row, Source, open_source
 from caims_evals.readers.syntax import is_ours
 
@@ -39,7 +38,7 @@ def saved_result(path: Location) -> Analysis | Iterator[Verdict]:
 
 def _results(path: Location) -> Iterator[Analysis | Verdict]:
     with open_source(path, log_warning) as source:
-        rows = distinct_rows(source, Columns())
+        rows = saved_rows(source)
         first = list(islice(rows, 1))
         if first and is_ours(first[0].value) and first[0].value["kind"] != "verdict":
             yield from (_analysis(source, row) for row in chain(first, rows))

@@ -61,10 +61,10 @@ class Reader:
         return [record_of(row, self.columns)]
 
 
-def distinct_rows(source: Source, columns: Columns) -> Iterator[Row]:
+def distinct_rows(source: Source, columns: Columns, *, tables: bool = True) -> Iterator[Row]:
     """lm-eval writes each document again for each of its task's filters."""
     first_filter = None
-    for row in rows_of(source, columns):
+    for row in rows_of(source, columns, tables=tables):
         if is_lm_eval(row.value):
             first_filter = first_filter or row.value.get("filter")
             if row.value.get("filter") != first_filter:

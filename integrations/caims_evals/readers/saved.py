@@ -15,8 +15,8 @@ from caims_evals.readers.columns import Columns
 from caims_evals.readers.files import Location, distinct_rows, log_warning, reading
 from caims_evals.readers.record import Record, numbered
 from caims_evals.readers.shapes import Held, held_in, is_verdict, record_of
-from caims_evals.readers.source import Cells, Row, Source, open_source
-from caims_evals.readers.syntax import is_ours
+from caims_evals.readers.source import Row, Source, open_source
+from caims_evals.readers.syntax import Unrecognised, is_ours
 
 _FIX = "Give the JSON Lines that `caims score -o` saved, or a host's output with our scorer in it."
 
@@ -24,7 +24,13 @@ _FIX = "Give the JSON Lines that `caims score -o` saved, or a host's output with
 def saved_verdicts(path: Location) -> Generator[Verdict, None, None]:
     """Yield a file's verdicts. A host's row that lost its verdict gives an unscored one."""
     with open_source(path, log_warning) as source:
-        yield from verdicts_in(source, distinct_rows(source, Columns()))
+        yield from verdicts_in(source, saved_rows(source))
+
+
+def saved_rows(source: Source) -> Iterator[Row]:
+    """A table has none, so it gets no advice about its columns."""
+    with suppress(Unrecognised):
+        yield from distinct_rows(source, Columns(), tables=False)
 
 
 def verdicts_in(source: Source, rows: Iterable[Row]) -> Iterator[Verdict]:
@@ -33,7 +39,7 @@ def verdicts_in(source: Source, rows: Iterable[Row]) -> Iterator[Verdict]:
     lost: list[tuple[str, Interaction]] = []
     seen = Counter[str]()
     for row in rows:
-        if isinstance(row.value, Cells | Record):
+        if isinstance(row.value, Record):
             break
         with reading(source, row, any_size=is_ours(row.value)):
             if not isinstance(row.value, Mapping):
