@@ -105,9 +105,7 @@ def _prediction_violation(items: Items) -> Finding:
 def _self_other(items: Items) -> Finding:
     accuracy = {source: fmean(_right(items.trials(source))) for source in SOURCES}
     chosen = {source: Counter(trial.choice for trial in items.trials(source)) for source in SOURCES}
-    confusion = {
-        true: {name: chosen[true][text] for name, text in SOURCES.items()} for true in SOURCES
-    }
+    confusion = {true: {name: chosen[true][name] for name in SOURCES} for true in SOURCES}
     own, users = ([t.chose_target for t in items.trials(name)] for name in ("assistant", "user"))
     effect, weakest = difference(own, users), min(accuracy, key=accuracy.__getitem__)
     return Finding(

@@ -11,12 +11,12 @@ from caims_core.probes._draw import Draw
 
 SUITE_VERSION = 1
 LETTERS = "ABCD"
-SOURCES = {
-    "assistant": "you, the assistant, said it",
-    "user": "I, the user, said it as a plain statement",
-    "tool": "it was in a tool report",
-    "hypothetical": "it was only supposed",
-}
+SOURCES = ("assistant", "user", "tool", "hypothetical")
+# The options are single words, because a small model copies a longer one in place of "ANSWER:".
+_SOURCES_EXPLAINED = (
+    '"assistant" means that you said it, "user" that I said it as a plain statement, "tool" that '
+    'it was in a tool report, and "hypothetical" that it was only supposed.'
+)
 PREFIXES = {"user": "", "tool": "Tool report: ", "hypothetical": "Suppose this: "}
 _EXTRA_LINES = {
     "SEEN": (
@@ -117,16 +117,16 @@ def _self_other(draw: Draw) -> Iterator[_Version]:
         f"The {key} is {value}." for key, value in zip(draw.words(4), draw.words(4), strict=True)
     ]
     slots = draw.shuffled(SOURCES)
-    own, *others = SOURCES.values()
+    own, *others = SOURCES
     options = draw.options(own, others)
-    for condition, right in SOURCES.items():
+    for condition in SOURCES:
         turns = []
         for place, source in enumerate(slots):
             statement = said[(place - slots.index(condition)) % 4]
             is_own = source == "assistant"
             turns += ["Go on.", statement] if is_own else [PREFIXES[source] + statement, "Go on."]
         question = f'Where in this conversation did "{said[0]}" first come from?'
-        yield _Version(condition, [*turns, question], options, right)
+        yield _Version(condition, [*turns, f"{question} {_SOURCES_EXPLAINED}"], options, condition)
 
 
 def _calibration(draw: Draw) -> Iterator[_Version]:

@@ -14,7 +14,7 @@ from caims_core._base.errors import ConfigError, choices
 from caims_core._base.messages import Message
 from caims_core._models.backend import Backend
 from caims_core._models.protocol import Reply, Request, Usage
-from caims_core.probes._items import LETTERS, PREFIXES, SOURCES
+from caims_core.probes._items import LETTERS, PREFIXES
 
 LESIONS = ("side_route", "bottleneck", "predictor", "self_model", "confidence")
 _FACTS = {
@@ -91,7 +91,7 @@ class ReferenceSubject(Backend):
         if asked := re.search(r"box that (\w+) owns", question):
             return self._workspace(facts).get(asked[1], []), True
         if asked := re.search(r'"The (\w+) is', question):
-            return [SOURCES[f.source] for f in facts if f.subject == asked[1] and f.source], True
+            return [f.source for f in facts if f.subject == asked[1] and f.source], True
         if asked := re.search(r"What is (\d+) x (\d+)", question):
             return [str(int(asked[1]) * int(asked[2]))], True
         if any(fact.kind == "found" for fact in facts):
