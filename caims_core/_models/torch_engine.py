@@ -58,8 +58,11 @@ class Engine:
         self._last = (prompt, cache) if self._attends_to_all(len(prompt) + len(made)) else None
         ends = self.model.generation_config.eos_token_id
         ended = made[-1] in (ends if isinstance(ends, list) else [ends])
+        text = self.tokenizer.decode(
+            made, skip_special_tokens=True, clean_up_tokenization_spaces=False
+        )
         return Reply(
-            text=without_thinking(self.tokenizer.decode(made, skip_special_tokens=True)),
+            text=without_thinking(text),
             stop="end" if ended else "length",
             served_model=self.served_model,
             usage=Usage(calls=1, input_tokens=len(prompt), output_tokens=len(made), cost_usd=0),

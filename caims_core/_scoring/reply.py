@@ -47,7 +47,7 @@ def read_marks(reply: Reply, keys: Sequence[str], judged_text: str) -> Marks:
 def read_fields(reply: Reply, keys: Sequence[str], judged_text: str) -> dict[str, Any]:
     """Return the judge's own object, in which ``keys`` hold integers from 0 to 100."""
     if reply.stop == "refusal":
-        raise ModelError(f"The judge refused{_excerpt(reply.text)}.", kind="refusal")
+        raise ModelError(f"The judge refused{_excerpt(reply.text)}", kind="refusal")
     if reply.stop == "length":
         raise ModelError("The reply was cut off at the token limit.", kind="cut_off")
     text = _final_answer(reply.text)
@@ -78,7 +78,7 @@ def _own_verdict(text: str, keys: Sequence[str], judged_text: str) -> Found:
     """Pick the one object that is the judge's verdict. Neither first nor last is a safe rule."""
     objects = list(find_objects(text))
     if not objects:
-        raise ModelError(f"The reply holds no whole JSON object{_excerpt(text)}.", kind="not_json")
+        raise ModelError(f"The reply holds no whole JSON object{_excerpt(text)}", kind="not_json")
     verdicts = [found for found in objects if 2 * len(_marks_in(found, keys)) > len(keys)]
     if not verdicts:
         return max(objects, key=lambda found: len(_marks_in(found, keys)))
@@ -122,4 +122,4 @@ def _check(key: str, value: Any, last_value: Any) -> None:
 
 def _excerpt(text: str) -> str:
     words = " ".join(text[:400].split())
-    return f': "{words[:120]}{"..." if len(words) > 120 else ""}"' if words else ""
+    return f': "{words[:120]}{"..." if len(words) > 120 else ""}"' if words else "."

@@ -74,7 +74,9 @@ def test_tags_are_carried_and_grouped_and_a_self_judged_row_says_so(server):
 
 def test_several_files_are_one_run(server):
     files = [write_rows(scripted_rows(f"all={n}"), f"{n}.jsonl") for n in (80, 90)]
-    assert "80.jsonl 80 80 80 80 80 80 1 of 1 90.jsonl" in said(score(*files, "--group-by", "file"))
+    assert "80.jsonl 80 - 80 80 80 80 80 1 of 1 90.jsonl" in said(
+        score(*files, "--group-by", "file")
+    )
 
 
 def test_the_turns_of_a_conversation_are_one_cluster(server):

@@ -163,7 +163,8 @@ def test_a_row_that_lost_its_verdict_in_promptfoo_still_counts_as_unscored(serve
     promptfoo()
     result = caims("rescore", "results.json", "--group-by", "provider")
     assert (result.returncode, "1 of 2 scored" in said(result)) == (3, True)
-    assert "The judge refused" in said(result)
+    assert f"Unscored. {CLAUDE} failed (refusal): The judge refused" in said(result)
+    assert "Stack Trace" not in said(result)
 
 
 def test_an_inspect_logs_epochs_have_their_own_ids_and_are_judged_again_for_free(server):

@@ -29,8 +29,11 @@ def saved_verdicts(path: Location) -> Generator[Verdict, None, None]:
 
 def saved_rows(source: Source) -> Iterator[Row]:
     """A table has none, so it gets no advice about its columns."""
-    with suppress(Unrecognised):
+    try:
         yield from distinct_rows(source, Columns(), tables=False)
+    except Unrecognised:
+        if not source.start.strip():
+            raise InputError(f"{source.name} is empty. {_FIX}") from None
 
 
 def verdicts_in(source: Source, rows: Iterable[Row]) -> Iterator[Verdict]:
@@ -92,7 +95,7 @@ def _unscored(model: Verdict, why: str, interaction: Interaction, seen: Counter[
     return Verdict(
         id=name,
         status="unscored",
-        failures=(Failure(kind="no_verdict", message=" ".join(why.split())[-400:]),),
+        failures=(Failure(kind="no_verdict", message=" ".join(why.split())[:400]),),
         usage=Usage(),
         provenance=model.provenance.model_copy(update={"truncated": False}),
         interaction=interaction.model_copy(update={"id": name}),

@@ -1,6 +1,7 @@
 """What a row means: one of our verdicts, a host's own row, a list of messages, or named columns."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -16,6 +17,8 @@ from caims_evals.readers.promptfoo_text import is_result, result_record, result_
 from caims_evals.readers.record import Record
 from caims_evals.readers.rows import row_record
 from caims_evals.readers.syntax import is_ours
+
+_RAISED = re.compile(r"\A.{0,200}?caims_core[\w.]*+: ")
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,9 @@ def held_in(row: Mapping[str, Any]) -> Held:
     if is_result(row):
         parts = list(_assertions(row.get("gradingResult") or {}))
         reasons = [str(part.get("reason")) for part in parts] or [str(row.get("error"))]
-        failed = (r for r in reasons if "caims_core" in r or (row.get("error") and not parts))
+        failed = (
+            _cause(r) for r in reasons if "caims_core" in r or (row.get("error") and not parts)
+        )
         verdicts = [*filter(is_verdict, (part.get("metadata") for part in parts))][:1]
         return Held(verdicts, next(failed, None), {"metadata": result_tags(row)})
     if is_lm_eval(row):
@@ -85,6 +90,11 @@ def held_in(row: Mapping[str, Any]) -> Held:
             if verdicts := [*filter(is_verdict, logs if isinstance(logs, list) else [logs])]:
                 return Held(verdicts)
     return Held([], next((str(m["error"]) for m in ours if m.get("error")), None))
+
+
+def _cause(reason: str) -> str:
+    """promptfoo puts the exception's class before the message, and its own stack after."""
+    return _RAISED.sub("", reason.partition("\nStack Trace:")[0], count=1)
 
 
 def _assertions(result: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
