@@ -1,4 +1,4 @@
-"""The clients that ours is measured against. Usage: clients.py sdk|geval|inspect ROWS_FILE
+"""The clients that ours is measured against. Usage: clients.py sdk|threads|geval|inspect ROWS_FILE
 
 The peers judge five one-sentence dimensions, which is how they would cover the five KPIs.
 """
@@ -23,7 +23,7 @@ def sdk(rows: list[dict]) -> None:
 
     import anthropic
 
-    body = json.loads(Path("request.json").read_text("utf-8").partition("\n")[0])
+    body = _our_request()
 
     async def send_all() -> None:
         client, waiting = anthropic.AsyncAnthropic(), iter(rows)
@@ -35,6 +35,21 @@ def sdk(rows: list[dict]) -> None:
         await asyncio.gather(*(work() for _ in range(IN_FLIGHT)))
 
     asyncio.run(send_all())
+
+
+def threads(rows: list[dict]) -> None:
+    """The same through the SDK's sync client, which is the one that we use."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    import anthropic
+
+    client, body = anthropic.Anthropic(), _our_request()
+    with ThreadPoolExecutor(IN_FLIGHT) as pool:
+        list(pool.map(lambda _: client.messages.create(**body).id, rows))
+
+
+def _our_request() -> dict:
+    return json.loads(Path("request.json").read_text("utf-8").partition("\n")[0])
 
 
 def geval(rows: list[dict]) -> None:
@@ -97,4 +112,5 @@ def read_rows(path: Path) -> list[dict]:
 
 
 if __name__ == "__main__":
-    {"sdk": sdk, "geval": geval, "inspect": inspect}[sys.argv[1]](read_rows(Path(sys.argv[2])))
+    clients = {"sdk": sdk, "threads": threads, "geval": geval, "inspect": inspect}
+    clients[sys.argv[1]](read_rows(Path(sys.argv[2])))

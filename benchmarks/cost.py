@@ -55,10 +55,10 @@ def main() -> bool:
     with bench() as here:
         (here.folder / "request.json").write_bytes(request)
         runs = [
-            [per_item(here, name, ITEMS, f"cold-{i}") for name in ("ours", "sdk")]
+            [per_item(here, name, ITEMS, f"cold-{i}") for name in ("ours", "sdk", "threads")]
             for i in range(ROUNDS)
         ]
-        ours, sdk = (typical(list(column)) for column in zip(*runs, strict=True))
+        ours, sdk, threads = (typical(list(column)) for column in zip(*runs, strict=True))
         per_item(here, "ours", CACHED_ITEMS, "warm")
         cached = typical([per_item(here, "ours", CACHED_ITEMS, "warm") for _ in range(ROUNDS)])
         traced = {"CAIMS_CACHE_DIR": str(here.folder / "warm-2"), "PYTHONPROFILEIMPORTTIME": "1"}
@@ -79,7 +79,8 @@ def main() -> bool:
             report("Calls per item", f"{ours.calls:g} ({calls})", "1", ours.calls == 1),
             report(
                 "CPU per item, against the bare SDK",
-                f"{mine} against {sdk.cpu_ms:.1f} ms: {ratio:.2f}x",
+                f"{mine} against {sdk.cpu_ms:.1f} ms: {ratio:.2f}x. Its sync client on threads "
+                f"takes {threads.cpu_ms:.1f} ms: {ours.cpu_ms / threads.cpu_ms:.2f}x",
                 "2x",
                 ratio <= 2,
             ),
