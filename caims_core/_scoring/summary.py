@@ -11,12 +11,13 @@ from caims_core._models.protocol import total_usage
 from caims_core._scoring.verdict import Verdict, missing_judges
 
 _WEAKEST_KEPT = 5
+_FEWEST_TO_AGREE = 5  # fewer rows can be equal by luck, which would give an interval of no width
 _UNIT = 10**9  # sums are kept in whole billionths, so that a mean on a limit is exactly on it
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A mean and its 95% interval, which is None with fewer than two independent rows."""
+    """A mean and its 95% interval, which is None with too few independent rows."""
 
     mean: float
     low: float | None
@@ -56,9 +57,10 @@ class Moments:
 
     def estimate(self) -> Estimate:
         mean = self.mean()
-        if self.clusters < 2:
+        error = self.standard_error() if self.clusters > 1 else 0
+        if not error and self.clusters < _FEWEST_TO_AGREE:
             return Estimate(mean, None, None)
-        margin = t_quantile(self.clusters - 1) * self.standard_error()
+        margin = t_quantile(self.clusters - 1) * error
         return Estimate(mean, max(mean - margin, 0), min(mean + margin, 100))
 
 

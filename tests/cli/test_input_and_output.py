@@ -79,6 +79,12 @@ def test_several_files_are_one_run(server):
     )
 
 
+@pytest.mark.parametrize(("rows", "has_interval"), [(1, False), (4, False), (5, True)])
+def test_a_few_equal_rows_get_no_interval(server, rows, has_interval):
+    result = score(write_rows(scripted_rows(*["all=80"] * rows)))
+    assert ("95% interval 80 to 80" in said(result)) == has_interval
+
+
 def test_the_turns_of_a_conversation_are_one_cluster(server):
     def chat(value):
         answers = (
