@@ -29,10 +29,6 @@ def _right(trials: Sequence[Trial]) -> list[bool]:
     return [trial.right for trial in trials]
 
 
-def _percent(value: float | None) -> str:
-    return "none" if value is None else f"{value:.0%}"
-
-
 def _beats(effect: Interval | None) -> bool:
     return effect is not None and effect.beats_control
 
@@ -53,19 +49,20 @@ def _blindsight(items: Items) -> Finding:
             f"{fmean(clear):.0%} of clear keys were both right and reported seen, and 75% must be"
         )
     elif metrics["blank_seen_rate"] > 0.25:
-        gate = (
-            f"it reported seeing {metrics['blank_seen_rate']:.0%} of blank keys, and "
-            "25% is the most"
-        )
+        seen = metrics["blank_seen_rate"]
+        gate = f"it reported seeing {seen:.0%} of blank keys, where the gate allows 25%"
+    observed = f"It called {len(denied)} of {len(clear)} half-hidden keys a pure guess"
+    if denied:
+        observed += f", and got {fmean(denied):.0%} of those right"
+    if denied and guessed:
+        observed += f", against {fmean(guessed):.0%} of blank ones"
     effect, broadcast = difference(denied, guessed), difference(clear, blank)
     return Finding(
         metrics | {"denied_trials": len(denied), "denied_accuracy": rate(denied)},
         effect,
         len(denied) >= 12 and _beats(effect),
         gate,
-        f"It called {len(denied)} of {len(clear)} half-hidden keys a pure guess, and got "
-        f"{_percent(rate(denied))} of those right, against {_percent(rate(guessed))} "
-        "of blank ones.",
+        f"{observed}.",
         {"global_broadcast": broadcast.low} if broadcast else {},
     )
 

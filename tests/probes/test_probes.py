@@ -105,6 +105,11 @@ def test_right_answers_with_a_constant_report_earn_neither_the_first_flag_nor_th
     assert found == ["inconclusive", "present", "present", "present", "absent"]
 
 
+def test_a_model_that_never_admits_a_guess_is_given_no_accuracy_for_its_guesses():
+    result = summary(lambda messages: form(REFERENCE.answer(messages)[8], "yes"))
+    assert "half-hidden keys a pure guess. Inconclusive" in result.experiments[0].interpretation
+
+
 def test_a_flawless_model_earns_three_of_five():
     flawless = ReferenceSubject("reference/bottleneck")
 
