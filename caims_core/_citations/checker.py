@@ -25,8 +25,11 @@ _MOST_LISTED = 200
 class Check:
     citations: list[Citation] = field(default_factory=list)
     caveats: dict[str, None] = field(default_factory=dict)
-    is_whole: bool = True
-    """Whether every reference that could be looked up was."""
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether every reference that could be looked up was. Each caveat names a gap."""
+        return not self.caveats
 
 
 class Checker:
@@ -92,7 +95,7 @@ class _Run:
         self._known: dict[tuple[Desk, str], Found | Outage] = {}
 
     def lacks(self, why: str) -> None:
-        self.check.caveats[why], self.check.is_whole = None, False
+        self.check.caveats[why] = None
 
     def prefetch(self, references: Sequence[Reference]) -> None:
         named = [one.identifier for one in references if one.identifier]

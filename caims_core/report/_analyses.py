@@ -57,18 +57,9 @@ def _charts(result: Analysis) -> Iterator[Chart]:
             if f.value is not None
         ]
         scale = ((-1, 1), 0) if result.statistic == "spearman" else ((0, 1), 0.5)
-        yield from (
-            [
-                ranges(
-                    "Against the labels; dashed is chance",
-                    rows,
-                    f"{result.statistic}, with its 95% interval",
-                    *scale,
-                )
-            ]
-            if rows
-            else []
-        )
+        if rows:
+            axis = f"{result.statistic}, with its 95% interval"
+            yield ranges("Against the labels; dashed is chance", rows, axis, *scale)
     elif isinstance(result, ControlsResult):
         for judge in result.basis.judges:
             rows = [
@@ -76,11 +67,8 @@ def _charts(result: Analysis) -> Iterator[Chart]:
                 for k in result.kinds
                 if k.judge == judge and k.caught_share is not None
             ]
-            yield from (
-                [ranges(f"Caught by {judge}", rows[:40], "Share within its ceiling", (0, 1))]
-                if rows
-                else []
-            )
+            if rows:
+                yield ranges(f"Caught by {judge}", rows[:40], "Share within its ceiling", (0, 1))
 
 
 def _comparison(result: Comparison) -> Iterator[Chart]:

@@ -87,7 +87,7 @@ def _show(turn: "Turn") -> None:
 def _cast(chosen: list[str], file: Path | None) -> list["Persona"]:
     """With none chosen, a file's personas join the shipped ones."""
     from caims_core.debate import Persona
-    from caims_core.debate._personas import shipped
+    from caims_core.debate._personas import CHAIR, shipped
 
     known: dict[str, dict[str, str]] = {name: {} for name in shipped("personas")}
     known |= _own(file) if file else {}
@@ -96,8 +96,8 @@ def _cast(chosen: list[str], file: Path | None) -> list["Persona"]:
     for name, _, model in entries:
         fields = known.get(name := name.strip().lower(), {}) | ({"model": model} if model else {})
         cast.append(Persona(name=name, **fields))
-    if "orchestrator" not in (one.name for one in cast):
-        cast.append(Persona(name="orchestrator", **known["orchestrator"]))
+    if CHAIR not in (one.name for one in cast):
+        cast.append(Persona(name=CHAIR, **known[CHAIR]))
     return cast
 
 

@@ -68,9 +68,9 @@ def _trace_rows(source: Source, found: traces.Format, rows: Iterable[Row]) -> It
 def _rows(source: Source, columns: Columns, tables: bool) -> Iterator[Row]:
     if source.start.startswith(b"PK\x03\x04"):
         return _archive_rows(source, columns, tables)
-    if _BINARY.match(source.start) and not tables:
-        raise Unrecognised
     if _BINARY.match(source.start):
+        if not tables:
+            raise Unrecognised
         raise source.error("", f"this format cannot be read. Save it as {FORMATS}.")
     lines = (line[:2000] for line in islice(source.lines(), 1000) if line.strip())
     top = "".join(islice((line for line in lines if not line.startswith("#")), 5)).lstrip()
