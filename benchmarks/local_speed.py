@@ -21,7 +21,7 @@ ANSWER = Interaction(
 
 def main() -> bool:
     scorer = Scorer(JUDGE, settings=Settings(cache=False))
-    (call,) = scorer._calls([ANSWER])
+    (call,) = scorer.__caims_run__().work([ANSWER]).calls()
     text, *questions = (message.content for message in call.request.messages)
 
     def seconds(asked: list[str]) -> float:

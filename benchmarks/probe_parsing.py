@@ -10,7 +10,6 @@ from functools import partial
 
 from caims_core import Settings
 from caims_core._base.bridge import run_sync
-from caims_core._models.control import Control
 from caims_core.probes._replies import joined
 from caims_core.probes._run import Session, _response
 from caims_core.probes._suite import Suite
@@ -23,7 +22,7 @@ def main(model: str, count: int) -> None:
     random.Random(0).shuffle(pairs)
     columns = ([pair for pair in pairs if pair[0].experiment == n][:count] for n in suite.names)
     for prompt, call in (pair for row in zip(*columns, strict=True) for pair in row):
-        response = _response(run_sync(partial(session.caller.ask, call, Control())))
+        response = _response(run_sync(partial(session.caller.ask, call)))
         causes = joined([prompt], {prompt.key: response}).causes
         parsed[prompt.experiment] += not causes
         print(prompt.key, *causes, repr(response.text[:200]), flush=True)

@@ -11,7 +11,7 @@ TESTS, ROUNDS = 40, 3
 
 def run_once(shim: str, **env: str) -> float:
     with bench() as here:
-        shutil.copy(ROOT / "examples/promptfoo/caims_assert.py", here.folder)
+        shutil.copy(ROOT / "tasks/caims_tasks/projects/promptfoo/caims_assert.py", here.folder)
         (here.folder / "empty.py").write_text("def get_assert(output, context):\n    return True\n")
         config = {
             "prompts": ["The answer to {{query}}"],

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from support import ROOT, run, said
 
-EXAMPLES = ROOT / "examples"
+EXAMPLES = ROOT / "tasks/caims_tasks/projects"
 
 
 def assertion(config=None, **fields):

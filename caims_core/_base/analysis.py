@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from caims_core._base.page import Line, Page, as_html
+from caims_core._base.page import Line, Page, as_html, body_of
 from caims_core._base.values import Saved, Text
 
 
@@ -12,14 +12,11 @@ class Analysis(Saved):
     caveats: tuple[Text, ...] = ()
     disclaimer: str
 
-    def _body(self, full: bool) -> Page:
-        """``full`` leaves out no row, as a page that scrolls can afford."""
-        raise NotImplementedError
-
-    def _page(self) -> Page:
-        yield from self._body(False)
-        yield from (Line(caveat, "warning") for caveat in self.caveats)
-        yield Line(self.disclaimer, "aside")
-
     def _repr_html_(self) -> str:
-        return as_html(self._page())
+        return as_html(page_of(self))
+
+
+def page_of(result: Analysis) -> Page:
+    yield from body_of(result, False)
+    yield from (Line(caveat, "warning") for caveat in result.caveats)
+    yield Line(result.disclaimer, "aside")

@@ -79,11 +79,27 @@ class _Workers:
                 self._idle.release()
 
 
-_workers = PerProcess(_Workers)
+class _Clerk:
+    """One thread, so that its jobs end in the order in which they came."""
+
+    def __init__(self) -> None:
+        self._jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self.submit = self._jobs.put
+        threading.Thread(target=self._serve, name="caims-clerk", daemon=True).start()
+
+    def _serve(self) -> None:
+        while True:
+            self._jobs.get()()
 
 
-async def in_thread(work: Callable[[], T]) -> T:
-    """Run blocking work in another thread, which is left behind on cancellation."""
+_workers, _clerk = PerProcess(_Workers), PerProcess(_Clerk)
+
+
+async def in_thread(work: Callable[[], T], *, in_turn: bool = False) -> T:
+    """Run blocking work in another thread, which is left behind on cancellation.
+
+    Work that is ``in_turn`` shares one thread, and so keeps its order.
+    """
     done, outcome = anyio.Event(), Future[T]()
     loop: Any = current_token().native_token
     schedule = getattr(loop, "call_soon_threadsafe", None) or loop.run_sync_soon  # asyncio, trio
@@ -96,7 +112,7 @@ async def in_thread(work: Callable[[], T]) -> T:
         with contextlib.suppress(RuntimeError):  # the loop has closed
             schedule(done.set)
 
-    _workers.get().submit(run)
+    (_clerk if in_turn else _workers).get().submit(run)
     await done.wait()
     return outcome.result()
 

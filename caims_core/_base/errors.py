@@ -1,8 +1,9 @@
 """A broken set-up raises; a failed measurement becomes a value in the verdict."""
 
+import logging
 from collections.abc import Iterable
 from difflib import get_close_matches
-from functools import partial
+from functools import lru_cache, partial
 from importlib.util import find_spec
 from typing import Any
 
@@ -69,3 +70,9 @@ def require_package(purpose: str, module: str, requirement: str) -> None:
         raise ConfigError(
             f'{purpose} needs {module}. Install it with: pip install "{requirement}"{in_clone}'
         )
+
+
+@lru_cache(maxsize=256)
+def warn_once(message: str) -> None:
+    """Log a warning about the set-up, which some hosts go through again for every case."""
+    logging.getLogger("caims").warning("%s", message)

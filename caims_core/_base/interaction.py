@@ -4,10 +4,12 @@ import hashlib
 import json
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
+from operator import not_
 from typing import Any, Self
 
-from pydantic import Field, PrivateAttr, field_validator
+from pydantic import Field, field_validator
 
+from caims_core._base.conversation import read_objects
 from caims_core._base.errors import InputError
 from caims_core._base.messages import Message
 from caims_core._base.thinking import THINKING_CAVEAT, without_thinking
@@ -37,9 +39,8 @@ class Interaction(Given):
     conversation_id: Id | None = None
     turn: int | None = None
     metadata: JsonObject = Field(default_factory=dict)
-
-    _caveats: tuple[str, ...] = PrivateAttr(default=())
-    """What was lost on the way here, which the verdict has to say."""
+    caveats: tuple[Text, ...] = Field(default=(), exclude_if=not_)
+    """What was left out or guessed on the way here. The verdict repeats it."""
 
     @field_validator("context", mode="before")
     @classmethod
@@ -49,13 +50,17 @@ class Interaction(Given):
         return (value,) if isinstance(value, str | Mapping) else value
 
     @classmethod
-    def from_messages(cls, messages: Iterable[Message | Mapping[str, Any]], **rest: Any) -> Self:
+    def from_messages(cls, messages: Iterable[Any], **rest: Any) -> Self:
         """Build the interaction that ends with a conversation's last assistant turn.
 
         The question is the user turn before it, ``history`` is all that came earlier, and
-        ``steps`` is the tool traffic between the two. Thinking is left out.
+        ``steps`` is the tool traffic between the two. Thinking is left out. The messages can have
+        any shape that ``caims score`` reads in a file, or be an SDK's own objects.
+
+        Raises:
+            ConfigError: A message cannot be read, or none is the assistant's.
         """
-        given = [m if isinstance(m, Message) else Message.model_validate(m) for m in messages]
+        given, retrieved = read_objects(messages)
         last = _last_index(given, "assistant", len(given))
         if last is None:
             raise InputError("The conversation has no assistant turn, so nothing can be scored.")
@@ -72,15 +77,18 @@ class Interaction(Given):
             steps=(*steps, *_closing_calls(spoken[last:])),
             **rest,
         )
+        changes: dict[str, Any] = {}
         if spoken[last].content != given[last].content:
-            interaction._caveats = (THINKING_CAVEAT,)
-        return interaction
+            changes["caveats"] = (THINKING_CAVEAT, *interaction.caveats)
+        if retrieved:
+            changes["context"] = tuple(dict.fromkeys([*retrieved, *interaction.context]))
+        return interaction.model_copy(update=changes) if changes else interaction
 
     def __eq__(self, other: object) -> bool:
-        # Pydantic also compares private attributes, which a saved copy does not have.
+        """Caveats tell where an interaction came from, and make it no other one."""
         if not isinstance(other, Interaction):
             return NotImplemented
-        return (self.__dict__, self.model_extra) == (other.__dict__, other.model_extra)
+        return dict(self, caveats=()) == dict(other, caveats=())
 
     __hash__ = None  # type: ignore[assignment]
 

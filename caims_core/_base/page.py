@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import singledispatch
 from html import escape
 from typing import Literal
 
@@ -32,6 +33,15 @@ class Grid:
 
 
 Page = Iterable[Line | Grid]
+
+
+@singledispatch
+def body_of(result: object, full: bool) -> Page:
+    """Each kind of result registers its page here, so that results need not import their pages.
+
+    ``full`` leaves out no row, as a page that scrolls can afford.
+    """
+    raise NotImplementedError
 
 
 def headline(text: str, *, mock: bool) -> Line:

@@ -1,23 +1,16 @@
 """Settings: an argument outranks the environment, which outranks the default."""
 
-import json
 import os
 import re
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 from platformdirs import user_cache_path
-from pydantic import (
-    AfterValidator,
-    Field,
-    PrivateAttr,
-    ValidationError,
-    field_validator,
-    model_validator,
-)
+from pydantic import AfterValidator, Field, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from caims_core._base.errors import ConfigError, choices
+from caims_core._base.options import FROM_JSON, NO_BOOLEAN, Options, Percent
 from caims_core._base.values import Value
 
 JUDGE_VARIABLES = ("CAIMS_JUDGES", "CAIMS_ENSEMBLE_JUDGES", "CAIMS_SCORING_MODEL")
@@ -27,7 +20,6 @@ _JSON_EXAMPLES = {
     "weights": '{"cq": 0.17, "eq": 0.30}',
     "prices": '{"openai/my-model": {"input": 2, "output": 10}}',
 }
-Percent = Annotated[float, Field(ge=0, le=100)]
 
 
 def _shaped(pattern: str, shape: str) -> AfterValidator:
@@ -53,7 +45,7 @@ class Price(Value):
     cache_write: float | None = Field(default=None, ge=0)
 
 
-class Settings(BaseSettings):
+class Settings(BaseSettings, Options):
     """Every field can also be set in the environment, as ``CAIMS_`` and its name in capitals.
 
     Keys are not settings: they come from each provider's own environment variable only.
@@ -68,21 +60,13 @@ class Settings(BaseSettings):
 
     judges: Annotated[tuple[str, ...], NoDecode] = ()
     """Judge names; comma-separated in the environment."""
-    samples: int = Field(default=1, ge=1)
-    """Readings per judge."""
-    rubric: str = "caims-1"
-    """The name of a shipped rubric, or the path of a TOML file."""
-    weights: Annotated[dict[str, float] | None, NoDecode] = None
-    """KPI weights that replace the rubric's. With those left as they are, they sum to 1."""
-    gate: Percent | None = None
-    """The level under which a gating KPI lowers the score. 0 is off; None is the rubric's."""
-    concurrency: int = Field(default=8, ge=1)
+    concurrency: Annotated[int, NO_BOOLEAN] = Field(default=8, ge=1)
     """The most calls that one scorer has in flight."""
-    timeout: float = Field(default=120, gt=0)
+    timeout: Annotated[float, NO_BOOLEAN] = Field(default=120, gt=0)
     """Seconds for one attempt at a call, not counting its wait in our queue."""
     cache: bool = True
     cache_dir: Path = Field(default_factory=lambda: user_cache_path("caims-evals"))
-    prices: Annotated[dict[str, Price], NoDecode] = Field(default_factory=dict)
+    prices: Annotated[dict[str, Price], NoDecode, FROM_JSON] = Field(default_factory=dict)
     """Prices by judge name or model id, for models that the price list lacks."""
     max_history_turns: int = Field(default=20, ge=0)
     """The latest turns that the judge sees. A turn is a user message and all up to the next."""
@@ -92,10 +76,6 @@ class Settings(BaseSettings):
     """Characters kept of the system prompt, the context and the tool results together."""
     cfi_warning_threshold: Percent = 40
     cfi_critical_threshold: Percent = 20
-    check_citations: bool = False
-    strict_citations: bool = False
-    """Also counts a reference that a search cannot find. It implies ``check_citations``."""
-    tone: bool = False
     doi_url: BaseUrl = "https://doi.org"
     crossref_url: BaseUrl = "https://api.crossref.org"
     arxiv_url: BaseUrl = "https://export.arxiv.org"
@@ -105,8 +85,6 @@ class Settings(BaseSettings):
     )
     """Told to the registries, which then allow a higher rate."""
 
-    _arguments: frozenset[str] = PrivateAttr(default=frozenset())
-
     def __init__(self, **values: Any) -> None:
         arguments = frozenset(values)
         if "judges" not in values and (variable := judge_variable()):
@@ -115,7 +93,7 @@ class Settings(BaseSettings):
             super().__init__(**values)
         except ValidationError as error:
             raise ConfigError(_describe(error, arguments)) from None
-        self._arguments = arguments
+        self.model_fields_set.intersection_update(arguments)  # so that it tells arguments apart
 
     @field_validator("judges", mode="before")
     @classmethod
@@ -123,26 +101,6 @@ class Settings(BaseSettings):
         if isinstance(value, str):
             return [name.strip() for name in value.split(",") if name.strip()]
         return () if value is None else value
-
-    @field_validator("rubric", mode="before")
-    @classmethod
-    def _path_as_text(cls, value: Any) -> Any:
-        return os.fspath(value) if isinstance(value, os.PathLike) else value
-
-    @field_validator("weights", "prices", mode="before")
-    @classmethod
-    def _parse_json(cls, value: Any) -> Any:
-        try:
-            return json.loads(value) if isinstance(value, str) else value
-        except ValueError:
-            raise ValueError("it is not valid JSON") from None
-
-    @field_validator("samples", "gate", "concurrency", "timeout", mode="before")
-    @classmethod
-    def _refuse_booleans(cls, value: Any) -> Any:
-        if isinstance(value, bool):
-            raise ValueError("it should be a number")
-        return value
 
     @field_validator("cache_dir")
     @classmethod
@@ -166,6 +124,9 @@ def judge_variable() -> str | None:
 def _describe(error: ValidationError, arguments: frozenset[str]) -> str:
     problem = error.errors(include_url=False)[0]
     message = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    message = re.sub(r"greater than or equal to (\S+)", r"\1 or more", message).replace(
+        "greater than", "over"
+    )
     if not problem["loc"]:
         return f"{message}."
     field, *inner = (str(part) for part in problem["loc"])
@@ -175,3 +136,8 @@ def _describe(error: ValidationError, arguments: frozenset[str]) -> str:
     where = f" at {'.'.join(inner)}" if inner else ""
     example = f" Example: {_JSON_EXAMPLES[field]}" if field in _JSON_EXAMPLES else ""
     return f"{name} cannot be {problem['input']!r}{where}: {message}.{example}"
+
+
+def settings_with(**options: Any) -> Settings:
+    """Lay options over the environment. None leaves one to the environment."""
+    return Settings(**{name: value for name, value in options.items() if value is not None})

@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationInfo, model_validator
 from pydantic_core import to_jsonable_python
@@ -96,3 +96,23 @@ def look_up(row: Any, column: str) -> Any:
         else:
             return None
     return row
+
+
+class Spelled(float):
+    """A number that remembers how it was written, because the answer 1.10 is not 1.1."""
+
+    text: str
+
+    def __new__(cls, text: str) -> Self:
+        number = super().__new__(cls, text)
+        number.text = text
+        return number
+
+
+def text_of(value: Any) -> str:
+    return value.text if isinstance(value, Spelled) else str(as_text(value))
+
+
+def passages(value: Any) -> list[str]:
+    listed = value if isinstance(value, list | tuple) else [value]
+    return [text_of(passage) for passage in listed if passage not in (None, "")]

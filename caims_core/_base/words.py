@@ -1,6 +1,8 @@
 """Figures and users' text, as they are shown to people."""
 
 import re
+import unicodedata
+from functools import lru_cache
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -40,3 +42,9 @@ def count(amount: int, noun: str) -> str:
 
 def dollars(cost: float | None) -> str:
     return "cost unknown" if cost is None else f"${cost:,.2f}" if cost >= 1 else f"${cost:.4f}"
+
+
+@lru_cache(maxsize=4096)
+def plain(name: str) -> str:
+    """Return a name without its case, spacing and punctuation."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold())) or name

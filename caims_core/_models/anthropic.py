@@ -7,10 +7,12 @@ from caims_core._base.errors import ConfigError, require_package
 from caims_core._base.settings import Settings
 from caims_core._models.backend import UnfinishedReply
 from caims_core._models.chat_text import plain_turns, system_text
-from caims_core._models.hosted import HostedModel, Json, require_variable, url_variable, variable
+from caims_core._models.environment import require_variable, url_variable, variable
+from caims_core._models.hosted import HostedModel, Json
+from caims_core._models.negotiation import SCHEMA_WORDS
 from caims_core._models.prices import priced_usage
 from caims_core._models.protocol import Reply, Request, Stop, Usage
-from caims_core._models.rejections import SCHEMA_WORDS, Advice
+from caims_core._models.rejections import Advice
 
 _DEFAULT_MAX_TOKENS = 4096  # the API demands a limit
 _STOPS: dict[str, Stop] = {

@@ -1,6 +1,7 @@
 """The base of the package's own models, and the wrapper that makes a user's model one of them."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Hashable
 from typing import Self
 
 import anyio
@@ -19,6 +20,8 @@ class Backend(ABC):
 
     name: str
     fingerprint: str | None
+    identity: Hashable = None
+    """Two models with the same one are interchangeable, credentials included. None is unique."""
     is_mock = False
     is_free = False
     in_process = False
@@ -30,6 +33,10 @@ class Backend(ABC):
     async def probe(self) -> None:
         """Raise `ConfigError` if a call is sure to fail, as far as can be learned for free."""
         self.check()
+
+    def is_sampled(self, reply: Reply) -> bool:
+        """Whether the same request is known to get another reply next time."""
+        return False
 
     async def prepare(self) -> None:  # noqa: B027
         """Do the slow set-up, which must count neither as a call's time nor against a rate."""
@@ -60,6 +67,7 @@ class UsersModel(Backend):
                 f"{' or '.join(missing)}. Set fingerprint = None if it has no stable identity."
             )
         self.name, self.fingerprint = str(model.name), model.fingerprint
+        self.identity = id(model), self.name, self.fingerprint
         self._model, self._settings = model, settings
 
     async def complete(self, request: Request, /) -> Reply:

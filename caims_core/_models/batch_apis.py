@@ -12,7 +12,7 @@ from tenacity import Retrying, retry_if_exception, stop_after_attempt
 from caims_core._base.errors import CaimsError, ConfigError, ModelError
 from caims_core._models.anthropic import AnthropicModel
 from caims_core._models.backend import Backend
-from caims_core._models.caller import wait_before_retry
+from caims_core._models.backoff import wait_before_retry
 from caims_core._models.hosted import HostedModel
 from caims_core._models.openai import OpenAIModel
 from caims_core._models.rejections import from_status

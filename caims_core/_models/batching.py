@@ -14,14 +14,12 @@ from functools import partial
 from typing import Any
 
 from caims_core._base.errors import ConfigError, ModelError
-from caims_core._base.settings import Settings
 from caims_core._models.backend import Backend, UnfinishedReply
 from caims_core._models.batch_apis import DISCOUNT, BatchApi, Json, batch_api
 from caims_core._models.call import FREE, Call, Outcome
 from caims_core._models.caller import Caller, paid_for
-from caims_core._models.control import Control
+from caims_core._models.negotiation import blamed_parameter
 from caims_core._models.protocol import Reply, Request, Usage, total_usage
-from caims_core._models.rejections import blamed_parameter
 
 _MOST_SENDS = 3
 _FIRST_POLL, _SLOWEST_POLL = 0.25, 60.0
@@ -49,21 +47,18 @@ class _Outbox:
 
 
 class Batching:
-    """`run` it, then score with `Control.settled` set to `outcome`."""
+    """Making one checks that the models take batches, and sends nothing."""
 
     def __init__(
-        self,
-        models: Sequence[Backend],
-        caller: Caller,
-        settings: Settings,
-        control: Control,
-        say: Callable[[str], None],
+        self, models: Sequence[Backend], caller: Caller, say: Callable[[str], None]
     ) -> None:
-        if caller.cache is None:
-            raise ConfigError("Batches need the cache, which holds their ids and their results.")
         self._outboxes = {model.name: _Outbox(batch_api(model)) for model in models}
-        self._caller, self._cache, self._prices = caller, caller.cache, settings.prices
-        self._control, self._say = control, say
+        if caller.cache is None:
+            raise ConfigError(
+                "--batch needs the cache, which holds the batches' ids and results. Leave out "
+                "--no-cache, and unset CAIMS_CACHE."
+            )
+        self._caller, self._cache, self._say = caller, caller.cache, say
         self._open: dict[str, BatchApi] = {}
         self._ended: dict[str, Json | None] = {}
         """Each batch that has been collected, with its error if it failed as a whole."""
@@ -74,21 +69,25 @@ class Batching:
             self._scratch.execute(f"CREATE TABLE {table} (key TEXT PRIMARY KEY, value TEXT)")
 
     def run(self, calls: Callable[[], Iterable[Call[Any]]]) -> None:
-        """Send, wait and resend until every call is in the cache or has failed for good."""
-        self._cache.require_writable()
+        """Send, wait and resend until every call is in the cache or has failed for good.
+
+        From then on, the caller gives each call's outcome and sends nothing.
+        """
+        self._forget("")  # raises now if the cache cannot be written
         while True:
             self._reserved = 0.0
             for call in calls():
                 self._advance(call)
-            if self._control.error is not None:
-                raise self._control.error
+            if self._caller.error is not None:
+                raise self._caller.error
             for outbox in self._outboxes.values():
                 self._submit(outbox)
             if not self._open:
+                self._caller.settled = self._outcome
                 return
             self._wait()
 
-    def outcome(self, call: Call[Any]) -> Outcome[Any]:
+    def _outcome(self, call: Call[Any]) -> Outcome[Any]:
         """Return how a call ended. Its cost goes to the first row that asks."""
         with self._lock:
             ending = self._read("endings", call.key) or {}
@@ -104,10 +103,13 @@ class Batching:
         outbox = self._outboxes[call.model.name]
         if call.key in outbox.attempts or self._read("endings", call.key):
             return
-        sent = self._cache.batch_of(call.key)
+        found = self._cache.file.require(
+            "SELECT batch, attempt FROM batch_calls WHERE key = ?", call.key
+        )
+        sent = found[0] if found else None
         if self._caller.recall(call):
             if sent is not None:
-                self._cache.forget_batch_call(call.key)
+                self._forget(call.key)
         elif sent is None:
             self._enqueue(call, call.request, _Attempt())
         elif sent[0] in self._ended:
@@ -130,21 +132,21 @@ class Batching:
                 raise
             finally:
                 attempt.paid += [self._charge(reply)] if reply else []
-            self._caller.remember(call, Outcome(FREE, call.read(reply), reply=reply), self._control)
+            self._caller.remember(call, call.read(reply), reply)
         except ConfigError as error:  # the other results are paid for, so they are read first
-            self._control.error = self._control.error or error
-            self._cache.forget_batch_call(call.key)
+            self._caller.error = self._caller.error or error
+            self._forget(call.key)
         except ModelError as error:
             self._retry_or_end(call, attempt, error, reply)
         else:
-            self._cache.require_writable()
+            self._require_cache()
             self._end(call, attempt, None)
 
     def _charge(self, reply: Reply) -> Json:
         usage = paid_for(reply)
         cost = None if usage.cost_usd is None else usage.cost_usd * DISCOUNT
-        if self._control.budget is not None:
-            self._control.budget.spent += cost or 0
+        if self._caller.quota.budget is not None:
+            self._caller.quota.budget.spent += cost or 0
         return usage.model_dump() | {"cost_usd": cost}
 
     def _retry_or_end(
@@ -167,13 +169,13 @@ class Batching:
     def _end(self, call: Call[Any], attempt: _Attempt, error: ModelError | None) -> None:
         failure = {"kind": error.kind, "message": str(error)} if error else {}
         self._write("endings", call.key, {"usage": attempt.usage().model_dump(), **failure})
-        self._cache.forget_batch_call(call.key)
+        self._forget(call.key)
 
     def _enqueue(self, call: Call[Any], request: Request, attempt: _Attempt) -> None:
-        if self._control.error is not None:
+        if self._caller.error is not None:
             return
-        if (budget := self._control.budget) is not None:
-            most = DISCOUNT * (call.cost_range(self._prices) or (0, 0))[1]
+        if (budget := self._caller.quota.budget) is not None:
+            most = DISCOUNT * (call.cost_range(self._caller.settings.prices) or (0, 0))[1]
             if budget.spent + self._reserved + most > budget.limit:
                 if not self._reserved and not self._open:  # else a later round may find room
                     self._end(call, attempt, budget.refusal())
@@ -195,7 +197,8 @@ class Batching:
             return
         batch = outbox.api.submit(outbox.entries)
         attempts = {key: json.dumps(asdict(attempt)) for key, attempt in outbox.attempts.items()}
-        self._cache.record_batch(batch, attempts)
+        rows = "SELECT key, ?, value FROM json_each(?)"  # one statement, so all or none
+        self._cache.file.require(f"REPLACE INTO batch_calls {rows}", batch, json.dumps(attempts))
         self._open[batch] = outbox.api
         self._say(f"Sent {len(attempts):,} calls to {outbox.api.model.name} as batch {batch}.")
         outbox.entries, outbox.attempts, outbox.size = [], {}, 0
@@ -215,6 +218,16 @@ class Batching:
                 return
             time.sleep(pause)
             pause = min(1.5 * pause, _SLOWEST_POLL)
+
+    def _require_cache(self) -> None:
+        """Raise unless the last reply was saved. Without it, batches are paid for and lost."""
+        self._cache.flush()
+        if self._cache.has_failed:
+            path = self._cache.file.path
+            raise ConfigError(f"The cache {path} cannot be used. Set CAIMS_CACHE_DIR.")
+
+    def _forget(self, key: str) -> None:
+        self._cache.file.require("DELETE FROM batch_calls WHERE key = ?", key)
 
     def _keep(self, batch: str, key: str | None, result: Json) -> None:
         if key is None:

@@ -30,7 +30,7 @@ class Call(Generic[T]):
     """Raises `ModelError` for a reply that cannot be used."""
     ask_again: Callable[[Reply, ModelError], Request | None] = lambda reply, error: None
     """Returns the request for one more try after such a reply, if one can help."""
-    wordless: Callable[[T], str] | None = None
+    without_text: Callable[[T], str] | None = None
     """Returns a reply's text that reads the same but quotes nothing."""
 
     @cached_property
@@ -79,6 +79,12 @@ class Outcome(Generic[T]):
     reply: Reply | None = None
     """The last reply, usable or not."""
     cached: bool = False
+
+
+@dataclass(frozen=True)
+class Answer(Generic[T]):
+    call: Call[T]
+    outcome: Outcome[T]
 
 
 @lru_cache(maxsize=16)

@@ -1,74 +1,76 @@
-"""The one place where models are called: cache, shared calls, the concurrency limit, retries."""
+"""The one place where models are called: the cache, shared calls, the quota and retries."""
 
-import random
-from collections import defaultdict
-from dataclasses import dataclass, field, replace
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
 import anyio
 from pydantic import ValidationError
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt
+from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt
 
-from caims_core._base.cache import ReplyCache
+from caims_core._base.bridge import in_thread
 from caims_core._base.errors import ConfigError, ModelError
-from caims_core._base.lazy import PerLoop
 from caims_core._base.settings import Settings
 from caims_core._models.backend import Backend, UnfinishedReply
+from caims_core._models.backoff import Backoff, wait_before_retry
 from caims_core._models.call import FREE, Call, Outcome
-from caims_core._models.control import LONGEST_WAIT, Backoff, Control
+from caims_core._models.prices import HOW_TO_PRICE
 from caims_core._models.protocol import Reply, Request, Usage, total_usage
-from caims_core._models.rejections import Rejection
+from caims_core._models.quota import MAX_COST, Quota
+from caims_core._models.runtime import Flight, Runtime
 
 T = TypeVar("T")
 _ATTEMPTS = 6
-_FIRST_WAIT = 0.5
-_jitter = random.SystemRandom()  # leaves the user's seeded generator alone
 
 
-@dataclass
-class _Flight:
-    landed: anyio.Event = field(default_factory=anyio.Event)
-    outcome: Outcome[Any] | None = None
-
-
-class _Limits:
-    """One event loop's limits on calls in flight."""
-
-    def __init__(self, concurrency: int) -> None:
-        self.slots = anyio.Semaphore(concurrency, fast_acquire=True)
-        self.cpu = anyio.Semaphore(1, fast_acquire=True)
-        self.backoff: dict[str, Backoff] = defaultdict(partial(Backoff, concurrency))
-
-
-_flights: PerLoop[dict[str, _Flight]] = PerLoop(dict)
+@dataclass(frozen=True)
+class Deadline:
+    at: float
+    """When a host will stop waiting, by `time.monotonic`. A call still open then has failed."""
+    advice: str
+    """How to move it."""
 
 
 class Caller:
-    def __init__(self, settings: Settings) -> None:
-        self.cache = ReplyCache(settings.cache_dir) if settings.cache else None
-        self._prices = settings.prices
-        self._limits = PerLoop(partial(_Limits, settings.concurrency))
-        self._longest_reply: dict[str, int] = {}
-        """In tokens, for each model that has answered."""
-        self._absent: set[str] = set()
+    """Makes the calls of one run."""
 
-    async def ask(self, call: Call[T], control: Control) -> Outcome[T]:
+    def __init__(
+        self,
+        settings: Settings,
+        runtime: Runtime,
+        quota: Quota | None = None,
+        *,
+        keep_text: bool = True,
+        deadline: Deadline | None = None,
+    ) -> None:
+        self.settings, self.cache = settings, runtime.cache(settings)
+        self.quota, self._runtime, self._deadline = quota or Quota(settings), runtime, deadline
+        self.keep_text = keep_text
+        """Whether the cache may hold the judge's words, which quote the user's."""
+        self.error: ConfigError | None = None
+        """Set by the first call that hits a fatal error, so that no other is sent."""
+        self.settled: Callable[[Call[Any]], Outcome[Any]] | None = None
+        """Gives each call's outcome once batches have dealt with them all."""
+
+    async def ask(self, call: Call[T]) -> Outcome[T]:
         """Get a usable reply as cheaply as possible. Only a `ConfigError` is raised."""
-        if control.settled is not None:
-            return control.settled(call)
-        if control.deadline is None:
-            return await self._ask(call, control)
-        with anyio.CancelScope(deadline=control.deadline):
-            return await self._ask(call, control)
-        message = f"No verdict within the host's time limit. {control.advice}"
+        if self.settled is not None:
+            return await in_thread(partial(self.settled, call))
+        if self._deadline is None:
+            return await self._ask(call)
+        with anyio.move_on_after(self._deadline.at - time.monotonic()):
+            return await self._ask(call)
+        message = f"No verdict within the host's time limit. {self._deadline.advice}"
         return Outcome(Usage(), error=ModelError(message, kind="timeout"))
 
+    def caches(self, call: Call[Any]) -> bool:
+        return self.cache is not None and bool(call.model.fingerprint)
+
     def recall(self, call: Call[T]) -> Outcome[T] | None:
-        """Return the cached outcome of a call, if there is one that still reads as valid."""
-        if self.cache is None or not call.model.fingerprint:
-            return None
-        if (saved := self.cache.get(call.key)) is None:
+        """Return the cached outcome of a call, if one still reads as valid. This blocks."""
+        if not (self.cache and self.caches(call) and (saved := self.cache.get(call.key))):
             return None
         try:
             reply = Reply.model_validate_json(saved)
@@ -76,41 +78,54 @@ class Caller:
         except (ValidationError, ModelError):
             return None
 
-    def remember(self, call: Call[T], outcome: Outcome[T], control: Control) -> None:
-        reply = outcome.reply
-        if self.cache is None or not call.model.fingerprint or not reply or outcome.value is None:
-            return
-        if not control.keep_text and call.wordless is not None:
-            reply = reply.model_copy(update={"text": call.wordless(outcome.value)})
-        self.cache.put(call.key, call.model.name, reply.model_dump_json())
+    def remember(self, call: Call[T], value: T, reply: Reply) -> None:
+        """Save a reply that was read as ``value``. This blocks."""
+        if not self.keep_text and call.without_text is not None:
+            reply = reply.model_copy(update={"text": call.without_text(value)})
+        if self.cache is not None:
+            self.cache.put(call.key, call.model.name, reply.model_dump_json())
 
-    async def _ask(self, call: Call[T], control: Control) -> Outcome[T]:
-        flights, limits = _flights.get(), self._limits.get()
-        while flight := flights.get(call.key):
+    async def _ask(self, call: Call[T]) -> Outcome[T]:
+        """Wait for an identical call in flight, if there is one, and else be that call."""
+        flights = self._runtime.traffic.get().flights
+        key = call.key, call.model, self.cache, self.keep_text
+        while flight := flights.get(key):
             await flight.landed.wait()
-            if flight.outcome is not None:  # otherwise its sender was cancelled
+            if flight.outcome is not None:
                 return replace(flight.outcome, usage=FREE, cached=True)
-        if outcome := self.recall(call):
-            return outcome
-        flight = flights[call.key] = _Flight()
+        flight = flights[key] = Flight()
         try:
-            # The slot is kept while waiting to retry, which eases the load on a busy server.
-            async with limits.cpu if call.model.in_process else limits.slots:
-                flight.outcome = outcome = await self._obtain(call, control)
-                self.remember(call, outcome, control)
+            outcome = await self._recall_or_call(call)
+            if outcome.error is None or outcome.error.kind != MAX_COST:  # theirs is another budget
+                flight.outcome = outcome
             return outcome
         finally:
-            del flights[call.key]
+            del flights[key]
             flight.landed.set()
 
-    async def _obtain(self, call: Call[T], control: Control) -> Outcome[T]:
+    async def _recall_or_call(self, call: Call[T]) -> Outcome[T]:
+        if self.caches(call) and (
+            outcome := await in_thread(partial(self.recall, call), in_turn=True)
+        ):
+            return outcome
+        traffic = self._runtime.traffic.get()
+        # The slot is kept while waiting to retry, which eases the load on a busy server.
+        async with traffic.cpu if call.model.in_process else self.quota.slots.get():
+            outcome = await self._retry_until_valid(call, traffic.backoff(call.model))
+            if self.caches(call) and outcome.value is not None and outcome.reply is not None:
+                await in_thread(
+                    partial(self.remember, call, outcome.value, outcome.reply), in_turn=True
+                )
+        return outcome
+
+    async def _retry_until_valid(self, call: Call[T], backoff: Backoff) -> Outcome[T]:
         paid: list[Usage] = []
         request: Request | None = call.request
         reply: Reply | None = None
         failure: ModelError | None = None
         while request is not None and len(paid) < 2:
             try:
-                reply, failure = await self._buy(call, request, control)
+                reply, failure = await self._call_within_budget(call, request, backoff)
             except ModelError as error:
                 return Outcome(total_usage(paid), error=error, reply=reply)
             paid.append(paid_for(reply))
@@ -122,19 +137,18 @@ class Caller:
             request = call.ask_again(reply, failure)
         return Outcome(total_usage(paid), error=failure, reply=reply)
 
-    async def _buy(
-        self, call: Call[T], request: Request, control: Control
+    async def _call_within_budget(
+        self, call: Call[T], request: Request, backoff: Backoff
     ) -> tuple[Reply, ModelError | None]:
         """Return a reply that was paid for, and its fault if it never finished."""
-        name, budget = call.model.name, control.budget
-        most, cost = 0.0, 0.0
+        budget, most, cost = self.quota.budget, 0.0, 0.0
         if budget is not None:
-            longest = self._longest_reply.get(name, 0)
-            least, most = call.cost_range(self._prices, longest_reply=longest) or (0, 0)
-            await budget.reserve(least, most)
+            longest = backoff.longest_reply or 0
+            least, most = call.cost_range(self.settings.prices, longest_reply=longest) or (0, 0)
+            await budget.reserve(least, most, self.settings.timeout)
         try:
             try:
-                reply, fault = await self._send(call.model, request, control), None
+                reply, fault = await self._call_provider(call.model, request, backoff), None
             except UnfinishedReply as error:
                 reply, fault = error.reply, error
             usage = paid_for(reply)
@@ -142,22 +156,22 @@ class Caller:
         finally:
             if budget is not None:
                 budget.settle(most, cost)
-        self._longest_reply[name] = max(self._longest_reply.get(name, 0), usage.output_tokens or 0)
-        self._absent.discard(name)
+        backoff.longest_reply = max(backoff.longest_reply or 0, usage.output_tokens or 0)
+        backoff.is_absent = False
         return reply, fault
 
-    async def _send(self, model: Backend, request: Request, control: Control) -> Reply:
+    async def _call_provider(self, model: Backend, request: Request, backoff: Backoff) -> Reply:
         async def attempt() -> Reply:
             await model.prepare()
-            async with self._limits.get().backoff[model.name].admit():
-                if control.pace is not None and control.error is None:
-                    await control.pace.wait()
-                if control.error is not None:
-                    raise control.error
+            async with backoff.admit():
+                if self.quota.pace is not None and self.error is None:
+                    await self.quota.pace.wait()
+                if self.error is not None:
+                    raise self.error
                 return await model.complete(request)
 
         retrying = AsyncRetrying(
-            retry=retry_if_exception(partial(self._worth_retrying, model)),
+            retry=retry_if_exception(backoff.is_worth_retrying),
             stop=stop_after_attempt(_ATTEMPTS),
             wait=wait_before_retry,
             sleep=anyio.sleep,
@@ -166,31 +180,24 @@ class Caller:
         try:
             reply: Reply = await retrying(attempt)
         except ConfigError as error:
-            control.error = control.error or error
+            self.error = self.error or error
             raise
         except ModelError as error:
-            if error.kind == "unreachable" and model.name not in self._longest_reply:
-                self._absent.add(model.name)
+            backoff.is_absent |= error.kind == "unreachable" and backoff.longest_reply is None
             raise
         return reply
 
-    def _worth_retrying(self, model: Backend, error: BaseException) -> bool:
-        if not isinstance(error, ModelError):
-            return False
-        # A server that has never been there is a wrong address more likely than an outage, and
-        # waiting for it on every row would turn a typo into hours.
-        return error.retryable and not (error.kind == "unreachable" and model.name in self._absent)
+
+def require_prices(models: Iterable[Backend], settings: Settings) -> None:
+    """Refuse a cost limit that could not be kept."""
+    for model in models if settings.max_cost is not None else ():
+        if Call(model, Request(messages=()), 0, str).cost_range(settings.prices) is None:
+            raise ConfigError(
+                f"A cost limit needs a price, and {model.name} has none. Set one with "
+                f"{HOW_TO_PRICE % model.name}."
+            )
 
 
 def paid_for(reply: Reply) -> Usage:
     usage = reply.usage or Usage()
     return usage if usage.calls == 1 else usage.model_copy(update={"calls": 1})
-
-
-def wait_before_retry(state: RetryCallState) -> float:
-    error = state.outcome.exception() if state.outcome else None
-    if isinstance(error, Rejection) and error.retry_after is not None:
-        seconds = error.retry_after * _jitter.uniform(1, 1.25)
-    else:
-        seconds = _FIRST_WAIT * 2 ** (state.attempt_number - 1) * _jitter.uniform(0.5, 1)
-    return min(seconds, LONGEST_WAIT)

@@ -1,14 +1,12 @@
 """What the Anthropic and OpenAI backends share: a lazy sync client, a time limit, errors."""
 
 import json
-import os
 from abc import abstractmethod
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from operator import attrgetter
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
 
 import anyio
 
@@ -17,9 +15,11 @@ from caims_core._base.errors import CaimsError, ConfigError, ModelError
 from caims_core._base.lazy import PerProcess
 from caims_core._base.settings import Settings
 from caims_core._models.backend import Backend, timed_out
+from caims_core._models.environment import client_variables, public_url, redact
+from caims_core._models.negotiation import Negotiator
 from caims_core._models.prices import priced_usage
 from caims_core._models.protocol import Reply, Request
-from caims_core._models.rejections import Advice, Negotiator, from_status, redact
+from caims_core._models.rejections import Advice, connection_failure, from_status
 
 T = TypeVar("T")
 Json = dict[str, Any]
@@ -37,6 +37,7 @@ class HostedModel(Backend):
     def __init__(self, name: str, base_url: str | None, advice: Advice, settings: Settings) -> None:
         self.name, self._base_url = name, base_url
         self.fingerprint = json.dumps([name, public_url(base_url)])
+        self.identity = self.fingerprint, client_variables()
         self.advice, self._settings = advice, settings
         self._client = PerProcess(self._connect)
         self._negotiator = Negotiator()
@@ -54,6 +55,9 @@ class HostedModel(Backend):
 
     @abstractmethod
     def reply(self, response: Any, /, parameters: Json) -> Reply: ...
+
+    def is_sampled(self, reply: Reply) -> bool:
+        return "temperature" not in reply.parameters
 
     async def prepare(self) -> None:
         if not self._client.ready:
@@ -138,48 +142,3 @@ class HostedModel(Backend):
             f"The server's reply is not of this API's shape ({said}). Check the base URL.",
             kind="bad_response",
         )
-
-
-def connection_failure(error: Any) -> ModelError:
-    """Translate an SDK's connection error, telling a server that is not there from a lost line."""
-    cause = error.__cause__
-    if type(cause).__name__ in ("ConnectError", "UnsupportedProtocol"):
-        address = urlsplit(public_url(str(error.request.url)) or "").netloc
-        message = f"Cannot connect to {address} ({cause}). Start the server, or check the base URL."
-        return ModelError(redact(message), kind="unreachable", retryable=True)
-    reason = type(cause or error).__name__  # its text can hold the request's headers
-    return ModelError(f"The connection was lost ({reason}).", kind="connection", retryable=True)
-
-
-def variable(*names: str) -> str | None:
-    """Return the first of these environment variables that is set and not blank."""
-    return next(filter(None, (os.environ.get(name, "").strip() for name in names)), None)
-
-
-def require_variable(model: str, *names: str) -> None:
-    """Raise unless one of these variables holds something that can go into a header."""
-    value = variable(*names)
-    if value is None:
-        raise ConfigError(f"{model} needs {' or '.join(names)}. Set it in the environment.")
-    if not (value.isascii() and value.isprintable()):
-        raise ConfigError(
-            f"{' or '.join(names)} holds a line break or a non-ASCII character. Copy it again."
-        )
-
-
-def url_variable(*names: str) -> str | None:
-    url = variable(*names)
-    if url is not None and not url.lower().startswith(("http://", "https://")):
-        raise ConfigError(f"{' or '.join(names)} must start with http:// or https://.")
-    return url
-
-
-def public_url(url: str | None) -> str | None:
-    """Return a URL without the parts that can hold a secret."""
-    if url is None:
-        return None
-    try:
-        parts = urlsplit(url)
-    except ValueError as error:
-        raise ConfigError(f"The base URL is not valid: {error}.") from None
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"

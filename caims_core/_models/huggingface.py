@@ -22,7 +22,7 @@ _DEFAULT_MAX_TOKENS = 1024
 
 
 class HuggingFaceModel(Backend):
-    """As a chat model it generates text. As a judge it is wrapped in `YesNoModel`."""
+    """As a chat model it generates text. As a judge it is its ``yes_no``."""
 
     in_process = True
 
@@ -35,6 +35,8 @@ class HuggingFaceModel(Backend):
             raise ConfigError(f"{name}: there is no folder {source}.")
         self._source = source
         self.fingerprint = json.dumps(["hf", source, _file_stamps(folder)])
+        self.identity = name, self.fingerprint
+        self.yes_no = YesNoModel(self)
 
     def check(self) -> None:
         for module in ("torch", "transformers"):

@@ -13,7 +13,7 @@ MOCK_TEXT = "MOCK: no model read this. The numbers come from a hash of the text 
 class MockModel(Backend):
     """Fills a flat schema with integers from 70 to 95. The same request gets the same reply."""
 
-    name = "mock"
+    name = identity = "mock"
     fingerprint = None  # nothing to save by caching it
     is_mock = True
 

@@ -1,13 +1,14 @@
 """Turns model names into models."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from caims_core._base.errors import ConfigError
 from caims_core._base.settings import Settings
 from caims_core._models.anthropic import AnthropicModel, BedrockModel, VertexModel
 from caims_core._models.backend import Backend, UsersModel
-from caims_core._models.hosted import variable
+from caims_core._models.environment import variable
 from caims_core._models.huggingface import LOCAL_MODEL, HuggingFaceModel
 from caims_core._models.mock import MockModel
 from caims_core._models.openai import AzureModel, CompatibleModel, OllamaModel, OpenAIModel
@@ -66,11 +67,16 @@ def configured_judges(settings: Settings) -> tuple[str, ...]:
     return settings.judges or ((DEFAULT_JUDGE,) if variable("ANTHROPIC_API_KEY") else ())
 
 
-def no_judge(how_to_name_one: str) -> ConfigError:
-    return ConfigError(
-        f"No judge is set. {how_to_name_one}, set CAIMS_JUDGES, or set ANTHROPIC_API_KEY to use "
-        f"{DEFAULT_JUDGE}. Names are:\n{CHOICES}"
-    )
+def choose_judges(given: Any, settings: Settings, how_to_name_one: str) -> list[Any]:
+    """Return one judge or several as a list. None takes them from the settings."""
+    given = configured_judges(settings) if given is None else given
+    listed = list(given) if isinstance(given, Sequence) and not isinstance(given, str) else [given]
+    if not listed:
+        raise ConfigError(
+            f"No judge is set. {how_to_name_one}, set CAIMS_JUDGES, or set ANTHROPIC_API_KEY to "
+            f"use {DEFAULT_JUDGE}. Names are:\n{CHOICES}"
+        )
+    return listed
 
 
 def _guess(name: str) -> str:

@@ -7,10 +7,12 @@ from caims_core._base.errors import ConfigError, ModelError
 from caims_core._base.settings import Settings
 from caims_core._models.backend import UnfinishedReply
 from caims_core._models.chat_text import with_system
-from caims_core._models.hosted import HostedModel, Json, require_variable, url_variable, variable
+from caims_core._models.environment import require_variable, url_variable, variable
+from caims_core._models.hosted import HostedModel, Json
+from caims_core._models.negotiation import SCHEMA_WORDS
 from caims_core._models.prices import priced_usage
 from caims_core._models.protocol import Reply, Request, Stop, Usage
-from caims_core._models.rejections import SCHEMA_WORDS, Advice
+from caims_core._models.rejections import Advice
 
 _STOPS: dict[str | None, Stop] = {"length": "length", "content_filter": "refusal"}
 _UNFINISHED = ("error", "abort", "tool_calls")  # servers have many words for a normal end

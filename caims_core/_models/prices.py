@@ -6,6 +6,7 @@ from functools import lru_cache
 from caims_core._base.settings import Price
 from caims_core._models.protocol import Usage
 
+HOW_TO_PRICE = """CAIMS_PRICES='{"%s": {"input": 2, "output": 10}}' (dollars per million tokens)"""
 # Other servers can host a model of the same name at any price, so theirs stays unknown.
 _LISTED_PROVIDERS = {
     "anthropic": "anthropic",

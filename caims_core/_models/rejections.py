@@ -2,17 +2,17 @@
 
 import json
 import math
-import os
 import re
 import time
-from collections.abc import Awaitable, Callable, Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any
+from urllib.parse import urlsplit
 
 from caims_core._base.errors import CaimsError, ConfigError, ModelError
 from caims_core._base.values import well_formed
-from caims_core._models.protocol import Reply
+from caims_core._models.environment import public_url, redact
 
 _NO_CREDIT_CODE = re.compile(r"insufficient_quota|billing|credit_balance|spend_limit", re.I)
 _NO_CREDIT_TEXT = re.compile(r"credit balance is too low|reached your [\w ]*usage limits?", re.I)
@@ -20,9 +20,6 @@ _BAD_KEY = re.compile(r"invalid_api_key|api_key_invalid|pass a valid api key|key
 _NO_MODEL = re.compile(r"model_not_found|model identifier is invalid|invalid model id", re.I)
 _BLOCKED = re.compile(r"content[_ ](filter|policy)|invalid_prompt|guardrail_intervened", re.I)
 _TOO_LONG = re.compile(r"context[_ ](length|size|window|limit)|(prompt|input) is too long", re.I)
-_SECRET_VARIABLE = re.compile(r"API_KEY|TOKEN|SECRET")
-
-SCHEMA_WORDS = r"schema|response_format|output_config|output_format|structured.output|grammar"
 
 
 class Rejection(ModelError):
@@ -101,48 +98,12 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
     return max(seconds, 0) if math.isfinite(seconds) else None
 
 
-def redact(text: str) -> str:
-    """Remove keys, which some servers echo, from text that will be printed or saved."""
-    for variable, value in os.environ.items():
-        if len(secret := value.strip()) >= 8 and _SECRET_VARIABLE.search(variable):
-            text = text.replace(secret, f"${variable}")
-    return re.sub(r"://[^/\s@]+@", "://", text)
-
-
-def blamed_parameter(
-    error: ModelError, optional: Mapping[str, str], without: Collection[str]
-) -> str | None:
-    """Return the parameter, not yet left out, that a rejection names."""
-    if not isinstance(error, Rejection) or error.status not in (400, 422, 500, 501):
-        return None
-    named = (key for key, words in optional.items() if re.search(words, error.detail, re.I))
-    return next((parameter for parameter in named if parameter not in without), None)
-
-
-class Negotiator:
-    """Sends a request again without a parameter that the server names in its rejection."""
-
-    def __init__(self) -> None:
-        self._refused: frozenset[str] = frozenset()
-
-    async def send(
-        self,
-        attempt: Callable[[frozenset[str]], Awaitable[Reply]],
-        optional: Mapping[str, str],
-    ) -> Reply:
-        """Call ``attempt`` with the parameters to leave out until the server accepts the rest.
-
-        ``optional`` maps each parameter that can go to the pattern that names it in an error.
-        """
-        without = self._refused
-        while True:
-            try:
-                reply = await attempt(without)
-            except Rejection as rejection:
-                if (parameter := blamed_parameter(rejection, optional, without)) is None:
-                    raise
-                without |= {parameter}
-            else:
-                # Only a success proves the cause. One row's bad request must not change the rest.
-                self._refused |= without
-                return reply
+def connection_failure(error: Any) -> ModelError:
+    """Translate an SDK's connection error, telling a server that is not there from a lost line."""
+    cause = error.__cause__
+    if type(cause).__name__ in ("ConnectError", "UnsupportedProtocol"):
+        address = urlsplit(public_url(str(error.request.url)) or "").netloc
+        message = f"Cannot connect to {address} ({cause}). Start the server, or check the base URL."
+        return ModelError(redact(message), kind="unreachable", retryable=True)
+    reason = type(cause or error).__name__  # its text can hold the request's headers
+    return ModelError(f"The connection was lost ({reason}).", kind="connection", retryable=True)

@@ -7,7 +7,7 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from caims_core._base.errors import ConfigError
-from caims_core._models.rejections import redact
+from caims_core._models.environment import redact
 
 _SMALL_MODEL_PARAMETERS = 1e9
 _BLOCK_VALUES = 2**20

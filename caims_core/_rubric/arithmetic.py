@@ -73,8 +73,7 @@ def from_kpis(kpis: Mapping[str, int], scoring: Scoring) -> Figures:
     weakest = min((kpis[key] for key in scoring.gating_keys()), default=100)
     score = Fraction(composite)
     if weakest < scoring.gate:
-        tenths = 10 * score * weakest / _exact(scoring.gate)
-        score = Fraction(_half_up(tenths.numerator, tenths.denominator), 10)
+        score = Fraction(half_up(10 * score * weakest / _exact(scoring.gate)), 10)
     return Figures(dict(kpis), composite, score)
 
 
@@ -86,7 +85,7 @@ def _weighted(values: Mapping[str, int], weights: Mapping[str, float]) -> int:
     """Return the weighted mean, rounded half up. Weights that sum to 0.99 are scaled to 1."""
     shares = _whole_shares(tuple(weights.values()))
     total = sum(map(mul, map(values.__getitem__, weights), shares))
-    return _half_up(total, sum(shares))
+    return half_up(total, sum(shares))
 
 
 @lru_cache(maxsize=256)
@@ -100,5 +99,5 @@ def _exact(number: float) -> Fraction:
     return Fraction(repr(number))  # the decimal that was written, not the nearest double
 
 
-def _half_up(numerator: int, denominator: int) -> int:
-    return (2 * numerator + denominator) // (2 * denominator)
+def half_up(value: Fraction | int, divisor: int = 1) -> int:
+    return (2 * value + divisor) // (2 * divisor)

@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from caims_core._base.errors import ConfigError
+from caims_core._base.errors import ConfigError, warn_once
 
 SHIPPED = ("caims-1", "caims-1-assistant")
 
@@ -38,7 +38,13 @@ def _read(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
     if "extends" not in data:
         return data
     parent = _locate(str(data.pop("extends")), path.parent)
-    return _overlay(_read(parent, (*children, path.resolve())), data)
+    base = _read(parent, (*children, path.resolve()))
+    if str(base.get("guidance", "")).strip() not in str(data.get("guidance", base.get("guidance"))):
+        warn_once(
+            f"The guidance in {path.resolve()} replaces the grading rules of {base['name']}, so "
+            "the judge no longer reads those. To keep them, move your text to a KPI's `note`."
+        )
+    return _overlay(base, data)
 
 
 def _overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

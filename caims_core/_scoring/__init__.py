@@ -1,1 +1,3 @@
-"""From an interaction to a verdict: the prompt, the reply, the readings and their summary."""
+"""From an interaction to its prompts, and from their replies to a verdict and a summary."""
+
+from caims_core._scoring import verdict_page  # noqa: F401 (it registers itself)

@@ -9,36 +9,38 @@ from caims_core._base.interaction import Interaction
 from caims_core._base.settings import Settings
 from caims_core._base.thinking import THINKING_CAVEAT
 from caims_core._base.version import __version__
-from caims_core._models.call import Call, Outcome
+from caims_core._models.backend import Backend
+from caims_core._models.call import Answer, Outcome
 from caims_core._models.protocol import total_usage
-from caims_core._rubric.rubric import Rubric, scoring_of
+from caims_core._rubric.definition import scoring_of
+from caims_core._rubric.rubric import Rubric
+from caims_core._scoring.cuts import cut_alerts
 from caims_core._scoring.evidence import citation_alerts, evidence_level
 from caims_core._scoring.figures import drift_alerts, figures_of, zero_figures
-from caims_core._scoring.judges import Judge
-from caims_core._scoring.notices import NO_QUESTION_CAVEAT, TONE_CAVEAT
-from caims_core._scoring.parts import Alert, Failure, JudgeRecord, Provenance, Reading, Tone
-from caims_core._scoring.reply import Marks
+from caims_core._scoring.notices import MOCK_CAVEAT, NO_QUESTION_CAVEAT, TONE_CAVEAT
+from caims_core._scoring.parts import EMPTY, Alert, Failure, JudgeRecord, Provenance, Reading, Tone
+from caims_core._scoring.prompts.prompt import Marks, Prompt
 from caims_core._scoring.transcript import Transcript
 from caims_core._scoring.verdict import Verdict
 
 if TYPE_CHECKING:
     from caims_core._citations.checker import Check
 
-EMPTY = "empty_response"
 _EMPTY_MESSAGE = "The response is empty, so it scores 0 and no judge was called."
 
 
 @dataclass(frozen=True)
-class Answer:
-    judge: Judge
-    call: Call[Marks]
-    outcome: Outcome[Marks]
+class Judge:
+    """A model, and the prompt of one of its calls."""
+
+    model: Backend
+    prompt: Prompt[Marks]
 
 
 class Assembler:
     def __init__(self, judges: Sequence[Judge], rubric: Rubric, settings: Settings) -> None:
-        self._judges = judges
         self._names = list(dict.fromkeys(judge.model.name for judge in judges))
+        self._standing = [MOCK_CAVEAT if j.model.is_mock else j.prompt.caveat for j in judges]
         self.scoring = scoring_of(rubric).model_copy(
             update={
                 "strict_citations": settings.strict_citations,
@@ -60,12 +62,12 @@ class Assembler:
         self,
         interaction: Interaction,
         transcript: Transcript,
-        answers: Sequence[Answer],
+        answers: Sequence[Answer[Marks]],
         tone: Outcome[Tone] | None,
         check: "Check | None",
     ) -> Verdict:
         readings, failures = _sort(answers)
-        cuts = _cut_alerts(transcript, answers) if answers else []
+        cuts = list(cut_alerts(transcript, answers))
         records = [_record(name, answers) for name in self._names]
         citations = None if check is None else tuple(check.citations)
         if transcript.is_empty:
@@ -106,7 +108,7 @@ class Assembler:
         tone: Outcome[Tone] | None,
         check: "Check | None",
     ) -> tuple[str, ...]:
-        caveats = [*(judge.caveat for judge in self._judges), *interaction._caveats]
+        caveats = [*self._standing, *interaction.caveats]
         caveats.append(THINKING_CAVEAT if transcript.had_thinking else None)
         caveats.append(None if interaction.question.strip() else NO_QUESTION_CAVEAT)
         caveats += check.caveats if check else ()
@@ -117,11 +119,11 @@ class Assembler:
         return tuple(dict.fromkeys(filter(None, caveats)))
 
 
-def _sort(answers: Sequence[Answer]) -> tuple[list[Reading], list[Failure]]:
+def _sort(answers: Sequence[Answer[Marks]]) -> tuple[list[Reading], list[Failure]]:
     """A reading needs the answers to every part of the rubric."""
     parts: dict[tuple[str, int], list[Outcome[Marks]]] = {}
     for answer in answers:
-        parts.setdefault((answer.judge.model.name, answer.call.sample), []).append(answer.outcome)
+        parts.setdefault((answer.call.model.name, answer.call.sample), []).append(answer.outcome)
     readings, failures = [], []
     for (judge, sample), outcomes in parts.items():
         if error := next((outcome.error for outcome in outcomes if outcome.error), None):
@@ -153,23 +155,8 @@ def _loss_alerts(readings: list[Reading], failures: list[Failure]) -> list[Alert
     return [Alert(kind="partial", level="critical" if silent else "warning", message=message)]
 
 
-def _cut_alerts(transcript: Transcript, answers: Sequence[Answer]) -> list[Alert]:
-    alerts = []
-    if transcript.cuts:
-        message = (
-            f"The judge did not see {' or '.join(transcript.cuts)}. The limits are "
-            "CAIMS_MAX_CHARS, CAIMS_MAX_CONTEXT_CHARS and CAIMS_MAX_HISTORY_TURNS."
-        )
-        alerts.append(Alert(kind="truncated", level="warning", message=message))
-    replied = ((a, a.outcome.reply) for a in answers if a.outcome.reply is not None)
-    for cut in dict.fromkeys(a.judge.server_cut(a.call, reply) for a, reply in replied):
-        if cut is not None:
-            alerts.append(Alert(kind="server_truncated", level="critical", message=cut))
-    return alerts
-
-
-def _record(name: str, answers: Sequence[Answer]) -> JudgeRecord:
-    own = [answer.outcome for answer in answers if answer.judge.model.name == name]
+def _record(name: str, answers: Sequence[Answer[Marks]]) -> JudgeRecord:
+    own = [answer.outcome for answer in answers if answer.call.model.name == name]
     used = [outcome for outcome in own if outcome.error is None] or own
     replies = [outcome.reply for outcome in used if outcome.reply is not None]
     served = sorted({reply.served_model for reply in replies if reply.served_model})

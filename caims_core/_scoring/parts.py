@@ -7,6 +7,8 @@ from pydantic import Field
 from caims_core._base.values import JsonObject, Saved, Text
 from caims_core._rubric.arithmetic import Scoring
 
+EMPTY = "empty_response"
+
 
 class Reading(Saved):
     """One judge's marks on one occasion, and the figures that follow from them. All are 0-100."""

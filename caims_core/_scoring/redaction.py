@@ -1,38 +1,84 @@
-"""A verdict with its numbers and none of the user's text."""
+"""Results with their numbers and none of the user's text.
+
+What is kept is listed, so a new field holds no text until it is named here, and a field that this
+version does not know is dropped.
+"""
 
 from collections.abc import Collection
+from typing import Any, TypeVar, get_args
 
+from pydantic import BaseModel
+
+from caims_core._base.analysis import Analysis
 from caims_core._base.interaction import Interaction
+from caims_core._base.values import look_up
 from caims_core._scoring.notices import NO_TEXT_CAVEAT
+from caims_core._scoring.parts import Alert, Failure
 from caims_core._scoring.verdict import Verdict
 
-# Other messages can quote the judge's reply or the server's echo of the request.
-_OWN_WORDS = {"timeout", "max_cost", "expired", "cut_off", "empty_reply", "incomplete", "planted"}
+R = TypeVar("R", Verdict, Analysis)
+_ALWAYS_KEPT = {"kind", "id", "name", "status", "judge", "created_at", "caveats", "disclaimer"}
+_WORDS_KEPT = {  # ids, names, hashes and our own sentences, by the classes that hold them
+    "Verdict Alert": "band limited_by evidence_level level",
+    "Tone ToneTurn": "cluster trajectory",
+    "Provenance Basis": "package_version protocol rubric prompt_hash scoring_hash judges",
+    "JudgeRecord KpiScoring": "served_model parameters label subscore_labels",
+    "ControlsResult SuiteRecord Cell": "on hash outcome twin_of",
+    "Agreement Figure Difference Validation": "reason label method reading statistic",
+    "Standing Pairing": "ahead_of base new new_failures only_in_base only_in_new unscored",
+    "Debate Turn": "debate_format speaker move model",
+    "ProbeResult Experiment": "model caveat interpretation",
+    "Scorecard ScorecardRow": "tier source evidence",
+    "Audit Audits CitedCall": "source level_name warnings errors family failed_by",
+    "Indicator Evidence Gate": "meaning summary lacks",
+}
+_KEPT = {owner: set(names.split()) for key, names in _WORDS_KEPT.items() for owner in key.split()}
+_MESSAGES_KEPT = (  # other messages can quote the judge's reply or the server's echo of the request
+    "timeout max_cost expired cut_off empty_reply incomplete planted empty_response context_drift "
+    "partial truncated server_truncated self_judged citations retracted"
+).split()
+_LEFT_OUT = "The details were left out with the text."
 
 
-def without_text(verdict: Verdict, *, metadata: Collection[str] = ()) -> Verdict:
-    """Keep the ids, the place in a conversation and the named metadata, but no other text."""
-    outline = None
-    if (whole := verdict.interaction) is not None:
-        kept = {key: value for key, value in whole.metadata.items() if key in metadata}
-        if kept or whole.conversation_id:
-            place = whole.model_dump(include={"id", "conversation_id", "turn"})
-            outline = Interaction(question="", response="", metadata=kept, **place)
-    failures = (
-        failure
-        if failure.kind in _OWN_WORDS
-        else failure.model_copy(update={"message": "The details were left out with the text."})
-        for failure in verdict.failures
-    )
-    return verdict.model_copy(
-        update={
-            "interaction": outline,
-            "explanation": None,
-            "readings": tuple(r.model_copy(update={"explanation": ""}) for r in verdict.readings),
-            "failures": tuple(failures),
-            "citations": verdict.citations
-            and tuple(c.model_copy(update={"text": "", "detail": None}) for c in verdict.citations),
-            "tone": verdict.tone and verdict.tone.model_copy(update={"explanation": None}),
-            "caveats": tuple(dict.fromkeys([*verdict.caveats, NO_TEXT_CAVEAT])),
-        }
-    )
+def without_text(result: R, *, metadata: Collection[str] = ()) -> R:
+    """``metadata`` names the fields of a verdict's metadata that stay."""
+    bare: R = _stripped(result)
+    changes: dict[str, Any] = {"caveats": tuple(dict.fromkeys([*bare.caveats, NO_TEXT_CAVEAT]))}
+    if isinstance(result, Verdict):
+        changes["interaction"] = result.interaction and _outline(result.interaction, metadata)
+    elif getattr(result, "failure", None):
+        changes["failure"] = _LEFT_OUT
+    return bare.model_copy(update=changes)
+
+
+def _outline(whole: Interaction, fields: Collection[str]) -> Interaction | None:
+    values = {field: look_up(whole.metadata, field) for field in fields}
+    kept = {field: value for field, value in values.items() if value is not None}
+    if not (kept or whole.conversation_id or whole.turn is not None):
+        return None
+    place = whole.model_dump(include={"id", "conversation_id", "turn"})
+    return Interaction(question="", response="", metadata=kept, **place)
+
+
+def _stripped(value: Any, blank: str | None = None) -> Any:
+    if isinstance(value, BaseModel):
+        return _outline(value, ()) if isinstance(value, Interaction) else _stripped_model(value)
+    if isinstance(value, dict):
+        return {k: v if k in _ALWAYS_KEPT else _stripped(v) for k, v in value.items()}
+    if isinstance(value, tuple | list):
+        return type(value)(_stripped(item) for item in value if not isinstance(item, str))
+    return blank if isinstance(value, str) else value
+
+
+def _stripped_model(model: BaseModel) -> BaseModel:
+    kind, fields = type(model), {}
+    for name, field in kind.model_fields.items():
+        value = getattr(model, name)
+        first = next(iter(value), None) if isinstance(value, tuple) else value
+        is_kept = name in _ALWAYS_KEPT or name in _KEPT.get(kind.__name__, ())
+        if not is_kept or isinstance(first, BaseModel):
+            value = _stripped(value, None if type(None) in get_args(field.annotation) else "")
+        fields[name] = value
+    if isinstance(model, Alert | Failure):
+        fields["message"] = model.message if model.kind in _MESSAGES_KEPT else _LEFT_OUT
+    return kind.model_construct(**fields)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from caims_core._base.errors import InputError, describe_invalid
-from caims_core._base.lines import numbered_lines
+from caims_core._base.errors import InputError, describe_invalid, warn_once
+from caims_core._base.text_files import encoding_of
 from caims_core._scoring.verdict import Verdict
 
 
@@ -18,15 +18,23 @@ def read_verdicts(path: str | os.PathLike[str], /) -> Iterator[Verdict]:
     Raises:
         ConfigError: The file cannot be read, or a line is not a verdict. The message names it.
     """
-    for number, line in numbered_lines(Path(path)):
-        try:
-            data = json.loads(line)
-        except (ValueError, RecursionError) as error:
-            raise InputError(
-                f"{path}, line {number}: not JSON ({error}). A results file has one whole verdict "
-                "on each line."
-            ) from None
-        yield parse_verdict(data, f"{path}, line {number}")
+    try:
+        with Path(path).open(encoding=encoding_of(Path(path), str(path), warn_once)) as file:
+            for number, line in enumerate(file, 1):
+                if text := line.lstrip("\ufeff").strip():
+                    yield parse_verdict(_parsed(text, where := f"{path}, line {number}"), where)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeError as error:
+        raise InputError(f"Cannot read {path}: {error}. Save the file as UTF-8.") from None
+
+
+def _parsed(line: str, where: str) -> object:
+    try:
+        return json.loads(line)
+    except (ValueError, RecursionError) as error:
+        fix = "A results file has one whole verdict on each line."
+        raise InputError(f"{where}: not JSON ({error}). {fix}") from None
 
 
 def parse_verdict(data: object, where: str) -> Verdict:

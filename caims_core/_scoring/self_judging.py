@@ -9,9 +9,9 @@ _SNAPSHOT = re.compile(r"(-\d{8}|-\d{4}-\d\d-\d\d|@\w+|:latest)$")
 _PROVIDER = re.compile(r"^.*/|^(openai|anthropic|ollama|azure):((chat|messages|responses):)?")
 
 
-def flag_self_judging(verdict: Verdict, subject: str | None) -> Verdict:
+def flag_self_judging(verdict: Verdict, subject: object) -> Verdict:
     """Add an alert and a caveat if ``subject``, the model that answered, is among the judges."""
-    if not subject:
+    if not (subject and isinstance(subject, str)):
         return verdict
     for judge in verdict.provenance.judges:
         if _bare(subject) in {_bare(judge.name), _bare(judge.served_model or "")}:

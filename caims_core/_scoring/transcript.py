@@ -5,6 +5,7 @@ differently gets through: ids, the spacing of JSON arguments, line ends, the gro
 """
 
 import json
+import unicodedata
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -164,4 +165,5 @@ def _share(entries: list[_Entry], budget: int) -> None:
 
 
 def _is_blank(text: str) -> bool:
-    return all(sign.isspace() or not sign.isprintable() for sign in text)
+    """Not `str.isprintable`, which is false for any emoji that is newer than this Python."""
+    return all(unicodedata.category(sign) in ("Cc", "Cf", "Zs", "Zl", "Zp") for sign in text)

@@ -8,10 +8,12 @@ from pydantic import Field, field_validator
 from caims_core._base.citation import Citation
 from caims_core._base.errors import ConfigError
 from caims_core._base.interaction import Interaction
+from caims_core._base.page import as_html, body_of
 from caims_core._base.values import SAVED, Saved, Text
 from caims_core._models.protocol import Usage
 from caims_core._rubric.arithmetic import Band, Scoring
-from caims_core._rubric.rubric import Rubric, scoring_of
+from caims_core._rubric.definition import scoring_of
+from caims_core._rubric.rubric import Rubric
 from caims_core._scoring.figures import DRIFT, drift_alerts, figures_of
 from caims_core._scoring.notices import DISCLAIMER
 from caims_core._scoring.parts import Alert, Failure, Provenance, Reading, Spread, Tone
@@ -96,10 +98,7 @@ class Verdict(Saved):
         }
 
     def _repr_html_(self) -> str:
-        from caims_core._base.page import as_html
-        from caims_core._scoring.verdict_page import verdict_page
-
-        return as_html(verdict_page(self))
+        return as_html(body_of(self, True))
 
     def rescore(self, rubric: Rubric | str | os.PathLike[str], /) -> Self:
         """Return this verdict under another rubric's weights and gate. No judge is called.

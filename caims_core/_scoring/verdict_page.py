@@ -1,12 +1,13 @@
 """One verdict, with all its sub-scores."""
 
-from caims_core._base.page import Grid, Line, Page, headline
+from caims_core._base.page import Grid, Line, Page, body_of, headline
 from caims_core._base.words import number
 from caims_core._scoring import wording
 from caims_core._scoring.verdict import Verdict
 
 
-def verdict_page(verdict: Verdict) -> Page:
+@body_of.register
+def _verdict_page(verdict: Verdict, full: bool) -> Page:
     title = (
         "Unscored"
         if verdict.score is None

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
-from pydantic import ValidationError
-
-from caims_core._base.errors import InputError, describe_invalid
+from caims_core._base.conversation import read_objects
+from caims_core._base.errors import InputError
 from caims_core._base.messages import Message
 from caims_core.audit._calls import Call, calls_in
 from caims_core.audit._families import Families, Roles
@@ -38,7 +37,7 @@ def assess(
     """
     if compactions is not None and (type(compactions) is not int or compactions < 0):
         raise InputError(f"compactions cannot be {compactions!r}: give a count, or None.")
-    calls, orphans = calls_in(map(_message, messages), Roles(families))
+    calls, orphans = calls_in(read_objects(messages)[0], Roles(families))
     signals = signals_of(calls)
     events = signals | _basics(calls)
     counts = {name: len(found) for name, found in events.items()} | {"compactions": compactions}
@@ -65,13 +64,6 @@ def assess(
         calls=tuple(_cited(calls[index - 1]) for index in cited),
         warnings=tuple(_warnings(calls, orphans, compactions)),
     )
-
-
-def _message(given: Message | Mapping[str, Any]) -> Message:
-    try:
-        return given if isinstance(given, Message) else Message.model_validate(given)
-    except ValidationError as error:
-        raise InputError(f"assess takes Message objects: {describe_invalid(error)}") from None
 
 
 def _basics(calls: Sequence[Call]) -> dict[str, list[Event]]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
-from caims_core._base.page import Grid, Line, Page
+from caims_core._base.page import Grid, Line, Page, body_of
 from caims_core._base.words import clipped, count
 from caims_core.audit._result import Audit, Audits
 from caims_core.audit._rules import ASSESSABLE, INDICATORS
@@ -14,7 +14,8 @@ _CALLS_SHOWN = 12
 _NO_RANKING = "Levels grow with a run's length and its choice of tools. Do not rank models by them."
 
 
-def audit_page(audit: Audit, full: bool) -> Page:
+@body_of.register
+def _audit_page(audit: Audit, full: bool) -> Page:
     name = " ".join(filter(None, [audit.source, audit.id and f"({audit.id})"])) or "The trace"
     yield Line(f"{name}: {len(audit.satisfied)} of {len(ASSESSABLE)} indicators", "title")
     rows = [
@@ -58,7 +59,8 @@ def audit_page(audit: Audit, full: bool) -> Page:
     yield from (Line(warning, "warning") for warning in audit.warnings)
 
 
-def audits_page(result: Audits) -> Page:
+@body_of.register
+def _audits_page(result: Audits, full: bool) -> Page:
     audits = result.audits
     sources = Counter(audit.source or "" for audit in audits)
     folder = os.path.commonprefix(list(sources)).rpartition(os.sep)[0]  # noqa: RUF071

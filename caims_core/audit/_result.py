@@ -3,7 +3,6 @@
 from typing import Literal
 
 from caims_core._base.analysis import Analysis
-from caims_core._base.page import Page
 from caims_core._base.values import Saved, Text
 from caims_core.audit._calls import FailedBy
 
@@ -79,11 +78,6 @@ class Audit(Analysis):
         """The ids of the indicators that are satisfied."""
         return tuple(one.id for one in self.indicators if one.status == "satisfied")
 
-    def _body(self, full: bool) -> Page:
-        from caims_core.audit._page import audit_page
-
-        return audit_page(self, full)
-
 
 class Audits(Analysis):
     """Several traces, as one saved file."""
@@ -93,8 +87,3 @@ class Audits(Analysis):
     errors: tuple[Text, ...] = ()
     """One for each file that could not be read."""
     disclaimer: str = AUDIT_DISCLAIMER
-
-    def _body(self, full: bool) -> Page:
-        from caims_core.audit._page import audits_page
-
-        return audits_page(self)

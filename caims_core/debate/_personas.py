@@ -53,3 +53,15 @@ def _completed(given: str | Persona) -> Persona:
             f"The persona {persona.name!r} has no instructions. {choices(name, known)}"
         )
     return persona
+
+
+def named_cast(chosen: Sequence[str], own: dict[str, dict[str, str]]) -> list[Persona]:
+    """Each choice is ``NAME`` or ``NAME=MODEL``. With none, ``own`` ones join the shipped ones."""
+    known = {name: dict[str, str]() for name in shipped("personas")} | own
+    cast = []
+    for name, _, model in (entry.partition("=") for entry in chosen or known):
+        fields = known.get(name := name.strip().lower(), {}) | ({"model": model} if model else {})
+        cast.append(Persona(name=name, **fields))
+    if CHAIR not in (one.name for one in cast):
+        cast.append(Persona(name=CHAIR, **known[CHAIR]))
+    return cast

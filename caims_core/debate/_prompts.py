@@ -60,5 +60,10 @@ def interaction_for(
         ),
         conversation_id=turn.speaker,
         turn=len(history) // 2 + 1,
-        metadata={"speaker": turn.speaker, "round": turn.round, "move": turn.move},
+        metadata={
+            "speaker": turn.speaker,
+            "round": turn.round,
+            "move": turn.move,
+            "model": turn.model,
+        },
     )

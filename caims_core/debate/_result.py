@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean, pstdev
 from typing import Literal
 
-from caims_core._base.page import Grid, Line, Page, headline
 from caims_core._base.values import Saved, Text
-from caims_core._base.words import count, dollars, shown
 from caims_core._models.protocol import Usage
 from caims_core._scoring.analysis import JudgedAnalysis
 from caims_core._scoring.verdict import Verdict
@@ -70,39 +68,3 @@ class Debate(JudgedAnalysis):
     mock: bool
     usage: Usage
     """The speakers' calls and the judges' together."""
-
-    def _body(self, full: bool) -> Page:
-        scored = f"{self.scored} of {count(len(self.turns), 'turn')} scored"
-        yield headline(f"Debate ({self.debate_format}): {scored}", mock=self.mock)
-        yield Line(self.topic or None)
-        yield Line(self.failure and f"It stopped early: {self.failure}", "bad")
-        outcomes = {
-            True: "Everyone signed the draft.",
-            False: "The rounds ended with an objection.",
-        }
-        yield Line(None if self.agreed is None else outcomes[self.agreed])
-        rows = [
-            [str(turn.round), turn.speaker, turn.move, *_figures(turn.verdict)]
-            for turn in self.turns
-        ]
-        yield Grid(
-            "",
-            [">Round", "Speaker", "Move", ">Score", ">Composite", "Limited by"],
-            [] if full else rows,
-        )
-        named = [
-            [name.replace("_", " ").capitalize(), shown(value)] for name, value in self.metrics
-        ]
-        yield Grid("", ["Metric", ">Value"], named)
-        yield Line("")
-        yield Line(f"{count(self.usage.calls, 'call')}, {dollars(self.usage.cost_usd)}.")
-
-
-def _figures(verdict: Verdict | None) -> list[str]:
-    if verdict is None or verdict.score is None:
-        return [
-            "unscored",
-            "-",
-            ", ".join({f.kind: "" for f in verdict.failures} if verdict else ()),
-        ]
-    return [shown(verdict.score), shown(verdict.composite), verdict.limited_by or ""]

@@ -10,13 +10,12 @@ from caims_core._base.errors import ConfigError, ModelError, choices
 from caims_core._base.interaction import Interaction
 from caims_core._base.thinking import without_thinking
 from caims_core._base.values import well_formed
+from caims_core._engine.run import Run
+from caims_core._engine.scorer import Scorer
 from caims_core._models.call import Call
-from caims_core._models.control import Control
-from caims_core._models.names import resolve_model
+from caims_core._models.caller import require_prices
 from caims_core._models.protocol import ChatModel, Reply, Usage, total_usage
 from caims_core._scoring.analysis import caveats_of
-from caims_core._scoring.scorer import Scorer
-from caims_core._scoring.self_judging import flag_self_judging
 from caims_core.debate._personas import CHAIR, Persona, cast_of
 from caims_core.debate._prompts import interaction_for, request_for
 from caims_core.debate._protocols import PROTOCOLS, Move, agreed
@@ -50,8 +49,8 @@ def run(
     Raises:
         ConfigError: An option, a key or the credit is at fault. The turns so far are in the cache.
     """
-    options = {name: value for name, value in locals().items() if name != "topic"}
-    return run_sync(partial(run_async, topic, **options))
+    arena = Arena(topic, model, (scorer or Scorer()).__caims_run__(), format, rounds, personas)
+    return run_sync(partial(arena.run, on_progress))
 
 
 async def run_async(
@@ -65,8 +64,8 @@ async def run_async(
     on_progress: Callable[[Turn], None] | None = None,
 ) -> Debate:
     """As `run`, under asyncio or trio."""
-    arena = Arena(topic, model, scorer or Scorer(), format, rounds, personas)
-    return await arena.run(Control(), on_progress or (lambda turn: None))
+    arena = Arena(topic, model, (scorer or Scorer()).__caims_run__(), format, rounds, personas)
+    return await arena.run(on_progress)
 
 
 class Arena:
@@ -76,7 +75,7 @@ class Arena:
         self,
         topic: str,
         model: str | ChatModel | None,
-        scorer: Scorer,
+        run: Run,
         format: str,
         rounds: int,
         personas: Sequence[str | Persona] | None,
@@ -87,12 +86,8 @@ class Arena:
             raise ConfigError(f"Unknown format {format!r}. {choices(format, PROTOCOLS)}")
         if type(rounds) is not int or not 1 <= rounds <= _MOST_ROUNDS:
             raise ConfigError(f"rounds cannot be {rounds!r}: use 1 to {_MOST_ROUNDS}.")
-        self._topic, self._scorer, self._format, self._rounds = (
-            well_formed(topic),
-            scorer,
-            format,
-            rounds,
-        )
+        self._topic, self._run = well_formed(topic), run
+        self._format, self._rounds = format, rounds
         speakers, chair = cast_of(personas)
         self._cast = {persona.name: persona for persona in (*speakers, chair)}
         self.models = {}
@@ -101,18 +96,18 @@ class Arena:
                 raise ConfigError(
                     f"The {name} has no model. Name one for the debate, with --model."
                 )
-            self.models[name] = resolve_model(chosen, scorer._settings)
+            self.models[name] = run.panel.runtime.model(chosen, run.panel.settings)
+        require_prices(self.models.values(), run.panel.settings)
         self.turns: list[Turn] = []
         self._paid: list[Usage] = []
         self._notes: dict[str, None] = {}
 
-    async def run(self, control: Control, report: Callable[[Turn], None]) -> Debate:
-        errors: list[Exception] = []
+    async def run(self, on_progress: Callable[[Turn], None] | None) -> Debate:
+        report, errors = on_progress or (lambda turn: None), list[Exception]()
 
         async def score(index: int, interaction: Interaction) -> None:
             try:
-                verdict = await self._scorer._score(interaction, control)
-                verdict = flag_self_judging(verdict, self.turns[index].model)
+                verdict = await self._run.score(interaction)
                 self.turns[index] = self.turns[index].model_copy(update={"verdict": verdict})
                 report(self.turns[index])
             except Exception as error:  # the other calls in flight are paid for, so they finish
@@ -122,7 +117,7 @@ class Arena:
         async with anyio.create_task_group() as scoring:
             try:
                 for move in self._moves():
-                    interaction = await self._speak(move, control)
+                    interaction = await self._speak(move)
                     report(self.turns[-1])
                     scoring.start_soon(score, len(self.turns) - 1, interaction)
                     if errors:
@@ -138,7 +133,7 @@ class Arena:
     def result(self, failure: str | None) -> Debate:
         turns = tuple(self.turns)
         verdicts = [turn.verdict for turn in turns if turn.verdict]
-        models = [*self.models.values(), *self._scorer._models]
+        models = [*self.models.values(), *self._run.panel.models]
         return Debate(
             topic=self._topic,
             debate_format=self._format,
@@ -158,14 +153,14 @@ class Arena:
         yield from PROTOCOLS[self._format](speakers, self._rounds, self.turns)
         yield Move(self.turns[-1].round, CHAIR, "synthesise")
 
-    async def _speak(self, move: Move, control: Control) -> Interaction:
+    async def _speak(self, move: Move) -> Interaction:
         persona, model, seen = (
             self._cast[move.speaker],
             self.models[move.speaker],
             self.turns[: move.sees],
         )
         request = request_for(self._topic, persona, move.name, seen, local=model.in_process)
-        outcome = await self._scorer._caller.ask(Call(model, request, 0, _spoken), control)
+        outcome = await self._run.caller.ask(Call(model, request, 0, _spoken))
         self._paid.append(outcome.usage)
         if outcome.value is None:
             raise outcome.error or ModelError("There was no reply.", kind="empty_reply")

@@ -1,11 +1,12 @@
 """The probes' result, for people."""
 
-from caims_core._base.page import Grid, Line, Page, headline
+from caims_core._base.page import Grid, Line, Page, body_of, headline
 from caims_core._base.words import between, clipped, count, dollars, shown
 from caims_core.probes._result import Experiment, ProbeResult, Scorecard
 
 
-def probe_page(result: ProbeResult) -> Page:
+@body_of.register
+def _probe_page(result: ProbeResult, full: bool) -> Page:
     subject = f"{result.model}{' (POSITIVE CONTROL)' * result.positive_control}"
     found = f"{result.aggregate.indicator_findings} of {count(result.total_experiments, 'finding')}"
     yield headline(f"{subject}: {found}", mock=result.mock)

@@ -3,7 +3,6 @@
 from typing import Any, Literal
 
 from caims_core._base.analysis import Analysis
-from caims_core._base.page import Page
 from caims_core._base.values import Saved, Text
 from caims_core._models.protocol import Usage
 
@@ -70,8 +69,3 @@ class ProbeResult(Analysis):
     usage: Usage
     caveat: str = CAVEAT
     disclaimer: str = PROBE_DISCLAIMER
-
-    def _body(self, full: bool) -> Page:
-        from caims_core.probes._page import probe_page
-
-        return probe_page(self)

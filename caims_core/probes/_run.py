@@ -6,12 +6,12 @@ from itertools import count
 
 from caims_core._base.bridge import gather, run_sync
 from caims_core._base.settings import Settings
+from caims_core._engine.work import Work
 from caims_core._models.backend import Backend
 from caims_core._models.call import Call, Outcome
-from caims_core._models.caller import Caller
-from caims_core._models.control import Control
-from caims_core._models.names import resolve_model
+from caims_core._models.caller import Caller, require_prices
 from caims_core._models.protocol import ChatModel, Reply, Request, total_usage
+from caims_core._models.runtime import default_runtime
 from caims_core.audit import Audit
 from caims_core.probes._reference import ReferenceSubject, is_reference
 from caims_core.probes._replies import Response
@@ -53,8 +53,8 @@ def run(
         >>> run("reference/predictor").aggregate.indicator_findings
         4
     """
-    options = {name: value for name, value in locals().items() if name != "model"}
-    return run_sync(partial(run_async, model, **options))
+    session = Session(model, Suite(seed, items, only, trace, declared), settings or Settings())
+    return run_sync(partial(session.run, on_progress))
 
 
 async def run_async(
@@ -70,22 +70,18 @@ async def run_async(
 ) -> ProbeResult:
     """As `run`, under asyncio or trio."""
     session = Session(model, Suite(seed, items, only, trace, declared), settings or Settings())
-    done = count(1)
-
-    def report(outcome: Outcome[Reply]) -> None:
-        if on_progress is not None:
-            on_progress(next(done), len(session.calls))
-
-    return await session.run(Control(), report)
+    return await session.run(on_progress)
 
 
 class Session:
     def __init__(self, model: str | ChatModel, suite: Suite, settings: Settings) -> None:
         is_ours = isinstance(model, str) and is_reference(model)
         self.model: Backend = (
-            ReferenceSubject(str(model)) if is_ours else resolve_model(model, settings)
+            ReferenceSubject(str(model)) if is_ours else default_runtime().model(model, settings)
         )
-        self.caller, self._suite = Caller(settings), suite
+        require_prices([self.model], settings)
+        self.caller, self._suite = Caller(settings, default_runtime()), suite
+        self.on_outcome: Callable[[Outcome[Reply]], None] = lambda outcome: None
         room = _LOCAL_MAX_TOKENS if self.model.in_process else MAX_TOKENS
         # A reply that does not parse is a result too, so it is cached like any other.
         self.calls = [
@@ -94,11 +90,15 @@ class Session:
             )
             for p in suite.prompts
         ]
+        self.work = Work(self.caller, [self.model], lambda: self.calls)
 
-    async def run(self, control: Control, on_done: Callable[[Outcome[Reply]], None]) -> ProbeResult:
+    async def run(self, on_progress: Callable[[int, int], None] | None = None) -> ProbeResult:
+        done = count(1)
+
         async def ask(call: Call[Reply]) -> Outcome[Reply]:
-            outcome = await self.caller.ask(call, control)
-            on_done(outcome)
+            self.on_outcome(outcome := await self.caller.ask(call))
+            if on_progress is not None:
+                on_progress(next(done), len(self.calls))
             return outcome
 
         outcomes = await gather([partial(ask, call) for call in self.calls])

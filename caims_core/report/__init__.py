@@ -1,5 +1,5 @@
-"""Any result as one HTML page that needs no network."""
+"""Every way of showing a result. `write` makes one HTML page that needs no network."""
 
-from caims_core.report._write import write
+import lazy_loader
 
-__all__ = ["write"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

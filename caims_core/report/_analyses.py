@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from caims_core._base.analysis import Analysis
-from caims_core._base.page import Grid, Line, filled
+from caims_core._base.page import Grid, Line, body_of, filled
 from caims_core._base.words import printable, shown
 from caims_core._scoring import wording
 from caims_core.audit._result import Audits
@@ -18,7 +18,7 @@ _MOST_AUDITS = 200
 
 
 def section_of(name: str, result: Analysis) -> Section:
-    parts = filled(result._body(True))
+    parts = filled(body_of(result, True))
     first_grid = next((i for i, part in enumerate(parts) if isinstance(part, Grid)), len(parts))
     first_grid += isinstance(result, ControlsResult)  # its failures come before any chart
     section = Section(name, result.disclaimer, list(result.caveats), _is_mock(result))
@@ -29,7 +29,7 @@ def section_of(name: str, result: Analysis) -> Section:
     if isinstance(result, Audits):
         for number, audit in enumerate(result.audits[:_MOST_AUDITS], 1):
             title = f"{number}. {audit.source or ''} {audit.id or ''}: L{audit.level}"
-            section.folded[printable(title)] = filled(audit._body(True))
+            section.folded[printable(title)] = filled(body_of(audit, True))
         if result.audits[_MOST_AUDITS:]:
             section.body.append(Line(f"Evidence is shown for the first {_MOST_AUDITS}.", "warning"))
     return section

@@ -14,9 +14,9 @@ from caims_core._base.version import __version__
 from caims_core._base.words import number, printable
 from caims_core._scoring.groups import groups_grid
 from caims_core._scoring.notices import DISCLAIMER, LOCAL_CAVEAT
+from caims_core._scoring.redaction import without_text
 from caims_core._scoring.verdict import Verdict, differences
 from caims_core.report._analyses import section_of
-from caims_core.report._redaction import redacted
 from caims_core.report._scores import Scores, side_by_side
 from caims_core.report._section import Section
 
@@ -47,7 +47,7 @@ def write(
     sections, runs = list[Section](), list[Scores]()
     for name, result in (results if isinstance(results, Mapping) else {title: results}).items():
         if isinstance(result, Analysis):
-            sections.append(section_of(name, redacted(result) if no_text else result))
+            sections.append(section_of(name, without_text(result) if no_text else result))
         else:
             runs.append(
                 Scores(name, [result] if isinstance(result, Verdict) else result, group_by, no_text)

@@ -1,5 +1,6 @@
 """How far a judge can be trusted: controls, comparisons of runs, and checks against labels."""
 
+from caims_core.trust import _compare_page, _controls_page, _validate_page  # noqa: F401 (they register)
 from caims_core.trust._comparison import Comparison, compare
 from caims_core.trust._controls import ControlsResult, run_controls, run_controls_async
 from caims_core.trust._suite import Control, ControlSuite

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from caims_core._base.page import Grid, Line, Page, headline
+from caims_core._base.page import Grid, Line, Page, body_of, headline
 from caims_core._base.words import between, clipped, count, shown
 from caims_core.trust._comparison import Comparison
 from caims_core.trust._differences import Difference, Pairing
@@ -11,7 +11,8 @@ _SIGNED = "+.1f"
 _MOVES_SHOWN = 5
 
 
-def comparison_page(result: Comparison) -> Page:
+@body_of.register
+def _comparison_page(result: Comparison, full: bool) -> Page:
     mock, level = any(run.basis.mock for run in result.runs), f"{100 * result.level:.4g}%"
     if len(result.runs) > 2:
         yield headline(

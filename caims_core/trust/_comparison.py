@@ -6,7 +6,6 @@ from math import comb
 from typing import Literal
 
 from caims_core._base.errors import ConfigError, InputError
-from caims_core._base.page import Page
 from caims_core._base.statistics import FEWEST
 from caims_core._base.values import Saved
 from caims_core._scoring.analysis import Basis, JudgedAnalysis
@@ -44,11 +43,6 @@ class Comparison(JudgedAnalysis):
     """In the order given, the base first."""
     comparisons: tuple[Pairing, ...]
     """Each later run against the base."""
-
-    def _body(self, full: bool) -> Page:
-        from caims_core.trust._compare_page import comparison_page
-
-        return comparison_page(self)
 
 
 def compare(

@@ -6,15 +6,12 @@ from functools import partial
 from itertools import count
 from typing import Literal, get_args
 
-from caims_core._base.bridge import gather, run_sync
+from caims_core._base.bridge import run_sync
 from caims_core._base.errors import ConfigError
-from caims_core._base.interaction import Interaction
-from caims_core._base.page import Page
 from caims_core._base.values import Saved
-from caims_core._models import control
+from caims_core._engine.scorer import Scorer
 from caims_core._models.protocol import Usage, total_usage
 from caims_core._scoring.analysis import Basis, JudgedAnalysis, basis_of, caveats_of
-from caims_core._scoring.scorer import Scorer
 from caims_core._scoring.verdict import Verdict
 from caims_core.trust._agreement import Agreement, agreement_of
 from caims_core.trust._cells import Cell, KindTally, On, cells_of, tally_by_kind
@@ -47,11 +44,6 @@ class ControlsResult(JudgedAnalysis):
     """None with one judge."""
     usage: Usage
 
-    def _body(self, full: bool) -> Page:
-        from caims_core.trust._controls_page import controls_page
-
-        return controls_page(self, full)
-
 
 def run_controls(
     suite: ControlSuite,
@@ -80,15 +72,11 @@ async def run_controls_async(
 ) -> ControlsResult:
     """As `run_controls`, under asyncio or trio."""
     check_on(on)
-    chosen, run, done = scorer or Scorer(), control.Control(), count(1)
-
-    async def score(interaction: Interaction) -> Verdict:
-        verdict = await chosen._score(interaction, run)
-        if on_progress is not None:
-            on_progress(next(done), len(suite.items))
-        return verdict
-
-    return result_of(suite, await gather([partial(score, i) for i in interactions_in(suite)]), on)
+    run, done, verdicts = (scorer or Scorer()).__caims_run__(), count(1), list[Verdict]()
+    if on_progress is not None:
+        run.on_progress = lambda verdict: on_progress(next(done), len(suite.items))
+    await run.stream(interactions_in(suite), verdicts.append)
+    return result_of(suite, verdicts, on)
 
 
 def check_on(on: object) -> None:

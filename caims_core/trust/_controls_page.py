@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from caims_core._base.page import Grid, Line, Page, headline
+from caims_core._base.page import Grid, Line, Page, body_of, headline
 from caims_core._base.words import between, clipped, count, dollars, shown
 from caims_core.trust._agreement import Agreement
 from caims_core.trust._cells import Cell, KindTally
@@ -11,7 +11,8 @@ from caims_core.trust._controls import ControlsResult
 _CELLS_SHOWN = 25
 
 
-def controls_page(result: ControlsResult, full: bool) -> Page:
+@body_of.register
+def _controls_page(result: ControlsResult, full: bool) -> Page:
     suite, judges = result.suite, result.basis.judges
     outcomes = ", ".join(
         f"{n:,} {name}" for name, n in result.outcomes.items() if n or name != "unscored"

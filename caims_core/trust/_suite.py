@@ -8,7 +8,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from caims_core._base.interaction import Interaction
-from caims_core._base.settings import Percent
+from caims_core._base.options import Percent
 from caims_core._base.values import Value
 
 
@@ -52,7 +52,7 @@ class ControlSuite(Value):
     @property
     def hash(self) -> str:
         """Changes with any text that the judge reads, and with any bound."""
-        unread = {"reason": True, "interaction": {"id", "metadata"}}
+        unread = {"reason": True, "interaction": {"id", "metadata", "caveats"}}
         items = [i.model_dump(exclude=unread, exclude_defaults=True) for i in self.items]  # type: ignore[arg-type]
         return hashlib.sha256(json.dumps(items, sort_keys=True).encode()).hexdigest()[:16]
 

@@ -2,7 +2,7 @@
 
 from statistics import fmean
 
-from caims_core._base.page import Grid, Line, Page, headline
+from caims_core._base.page import Grid, Line, Page, body_of, headline
 from caims_core._base.statistics import Figure
 from caims_core._base.words import between, shown
 from caims_core.trust._validation import Validation
@@ -14,7 +14,8 @@ _STATISTICS = {  # the name, the format, and what chance gives
 }
 
 
-def validation_page(result: Validation) -> Page:
+@body_of.register
+def _validation_page(result: Validation, full: bool) -> Page:
     (name, form, chance), score = _STATISTICS[result.statistic], result.measures["score"]
     title = f"{name} of the proxy score: {score.told(form)}"
     yield headline(title, mock=result.basis.mock)

@@ -8,7 +8,6 @@ from typing import Literal
 
 from caims_core._base.errors import InputError
 from caims_core._base.interaction import Interaction
-from caims_core._base.page import Page
 from caims_core._base.statistics import Figure, area_under_curve, rank_correlation, share, too_few
 from caims_core._base.values import Saved
 from caims_core._scoring.analysis import Basis, JudgedAnalysis, basis_of, caveats_of
@@ -55,11 +54,6 @@ class Validation(JudgedAnalysis):
     """Rank correlations, under keys such as ``"cq/aq"``."""
     seed: int
     basis: Basis
-
-    def _body(self, full: bool) -> Page:
-        from caims_core.trust._validate_page import validation_page
-
-        return validation_page(self)
 
 
 def validate(

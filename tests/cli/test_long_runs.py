@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from caims_core import Settings, read_verdicts
-from caims_core._base.cache import ReplyCache
+from caims_core._base.cache_upkeep import describe
 from caims_core._models import batch_apis
 from cli_support import caims, printed
 from support import BIN, CLAUDE, GPT, in_turn, marks, run, said, scripted_rows, write_rows
@@ -30,7 +30,7 @@ def kill_when(ready, *arguments):
 
 
 def cached():
-    return ReplyCache(Settings().cache_dir).describe()
+    return describe(Settings().cache_dir)
 
 
 def test_after_kill_9_at_seven_of_ten_rows_the_rerun_makes_three_calls(server):

@@ -130,14 +130,22 @@ def test_spaces_after_separators_quotes_in_plain_tsv_and_markdown_tables():
     assert read("| Question | Answer |\n|---|:-:|\n| q | a, b |")[0].response == "a, b"
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16-le"])
+@pytest.mark.parametrize("text", ["é", "£5", "½ ± 2 µm", "Mitä kuuluu? Tänään sää on hyvä."])
+def test_a_few_accents_are_read_however_late_they_come(text, encoding):
+    for plain_rows in (0, 3000):
+        saved = "question,answer\n" + "q,r\n" * plain_rows + f"q,{text}"
+        assert read(saved.encode(encoding))[-1].response == text
+
+
 def test_windows_1252_is_announced_and_other_code_pages_are_refused(caplog):
     assert read("question,answer\nGröße?,“Café” €5".encode("cp1252"))[0].response == "“Café” €5"
     assert "Windows-1252" in caplog.text
     for text, page in [
-        ("Привет", "cp1251"),
-        ("東京です", "cp932"),
-        ("北京市", "gbk"),
-        ("Łódź", "cp1250"),
+        ("Столица России это Москва.", "cp1251"),
+        ("日本の首都は東京です。", "cp932"),
+        ("中国的首都是北京。", "gbk"),
+        ("Zażółć gęślą jaźń", "cp1250"),
     ]:
         with pytest.raises(ConfigError, match=r"line 2: .*Save the file as UTF-8"):
             read(f"question,answer\nq,{text}".encode(page))

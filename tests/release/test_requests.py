@@ -105,5 +105,7 @@ def test_the_second_try_is_as_released(server, fault):
 
 
 def test_the_local_judges_questions_and_their_cache_keys_are_as_released():
-    calls = Scorer("local", settings=settings_for("extending"))._calls([WHOLE])
+    calls = (
+        Scorer("local", settings=settings_for("extending")).__caims_run__().work([WHOLE]).calls()
+    )
     assert_pinned("local", {call.key: call.request.model_dump_json() for call in calls})

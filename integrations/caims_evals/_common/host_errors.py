@@ -6,8 +6,8 @@ from tenacity import RetryError
 
 from caims_core import CaimsError, ModelError, Settings
 from caims_core._models.backend import timed_out
-from caims_core._models.hosted import connection_failure
-from caims_core._models.rejections import Advice, from_status, redact
+from caims_core._models.environment import redact
+from caims_core._models.rejections import Advice, connection_failure, from_status
 
 
 def causes(error: BaseException | None) -> Iterator[BaseException]:

@@ -1,33 +1,53 @@
-"""The options that every adapter takes."""
+"""How an adapter takes the scoring options, and the panel that they describe."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+import inspect
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import wraps
+from typing import Any, TypeVar, cast
 
 from caims_core import ConfigError, Rubric, Settings
 from caims_core._base.errors import choices
-from caims_core._scoring.scorer import RubricSource, choose_rubric
+from caims_core._base.options import Options
+from caims_core._base.settings import settings_with
+from caims_core._engine.panel import Panel
+from caims_core._models.names import choose_judges
+from caims_core._models.runtime import default_runtime
+from caims_core._rubric.rubric import RubricSource, choose_rubric
 
-Weights = Mapping[str, float] | str
-SCORING_OPTIONS = (
-    "samples",
-    "rubric",
-    "weights",
-    "gate",
-    "check_citations",
-    "strict_citations",
-    "tone",
-)
-OPTIONS = ("judge", *SCORING_OPTIONS)
+F = TypeVar("F", bound=Callable[..., Any])
+OPTIONS = tuple(Options.model_fields)
 
 
-def settings_with(**options: Any) -> Settings:
-    """Lay options over the environment. None leaves one to the environment."""
-    return Settings(**{name: value for name, value in options.items() if value is not None})
+def takes_options(function: F) -> F:
+    """Spell out a function's ``**options`` as keywords, since hosts go by its signature."""
+    signature, fields = inspect.signature(function), Options.model_fields
+    keywords = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None) for name in fields
+    ]
+    signature = signature.replace(parameters=[*[*signature.parameters.values()][:-1], *keywords])
+
+    @wraps(function)
+    def checked(*args: Any, **kwargs: Any) -> Any:
+        signature.bind(*args, **kwargs)
+        return function(*args, **kwargs)
+
+    checked.__signature__ = signature  # type: ignore[attr-defined]
+    described = (f"\n    {name}: {field.description}" for name, field in fields.items())
+    checked.__doc__ = (inspect.getdoc(function) or "") + "".join(described)
+    return cast(F, checked)
 
 
 def configure(*, rubric: RubricSource | None = None, **options: Any) -> tuple[Settings, Rubric]:
     settings = settings_with(**options)
     return settings, choose_rubric(rubric, settings)
+
+
+def panel_for(judge: Any, settings: Settings, rubric: Rubric, how_to_name_one: str) -> Panel:
+    """Return the one panel with these options, so that a host can ask again for every case."""
+    runtime, judges = default_runtime(), judge_list(judge) or None
+    models = [runtime.model(j, settings) for j in choose_judges(judges, settings, how_to_name_one)]
+    key = *models, rubric.model_dump_json(), repr(settings)
+    return runtime.shared(key, lambda: Panel(models, rubric, settings, runtime))
 
 
 def judge_list(judge: Any) -> list[Any]:
@@ -39,9 +59,14 @@ def judge_list(judge: Any) -> list[Any]:
     return judges
 
 
-def refuse_unknown(given: Any, extra: Sequence[str], where: str) -> None:
+def options_in(given: Any, extra: Sequence[str], where: str) -> dict[str, Any]:
+    """Return the scoring options in a host's config. It may also hold ``judge`` and ``extra``."""
+    refuse_unknown(given, ["judge", *OPTIONS, *extra], where)
+    return {name: given.get(name) for name in OPTIONS}
+
+
+def refuse_unknown(given: Any, known: Collection[str], where: str) -> None:
     """Name an unknown option but never its value, which may be a key."""
-    known = [*OPTIONS, *extra]
     if not isinstance(given, Mapping):
         raise ConfigError(f"{where} must be a mapping, with any of: {', '.join(known)}.")
     for name in given:

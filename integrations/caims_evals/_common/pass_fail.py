@@ -1,54 +1,43 @@
 """Pass or fail on a scale of 0 to 1, with its reason: the same in DeepEval and promptfoo."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
-from caims_core import ConfigError, Rubric, Verdict
-from caims_core._base.errors import choices
-from caims_core._rubric.rubric import subscores_of
+from caims_core import ConfigError, Verdict
+from caims_core._rubric.arithmetic import Scoring
 from caims_core._scoring import wording
-from caims_core._scoring.assemble import EMPTY
-from caims_core._scoring.verdict import is_borderline, missing_judges
+from caims_core._scoring.limits import Limits, figure
+from caims_core._scoring.verdict import is_borderline
 
 DEFAULT_THRESHOLD = 0.5
 
 
-@dataclass(frozen=True)
-class Limits:
-    threshold: float | None
-    minimums: Mapping[str, float]
-    kpi: str | None
-    """The figure that the threshold applies to, in place of the score."""
+class UnitLimits:
+    """``kpi`` names the figure that the threshold applies to, in place of the score."""
 
-    @classmethod
-    def checked(cls, rubric: Rubric, threshold: Any, minimums: Any, kpi: Any = None) -> "Limits":
-        minimums = {} if minimums is None else minimums
-        if not isinstance(minimums, Mapping):
+    def __init__(self, scoring: Scoring, threshold: Any, minimums: Any, kpi: Any = None) -> None:
+        if not isinstance(minimums, Mapping | None):
             raise ConfigError('minimums must map keys to floors, as in {"eq": 0.6}.')
-        known = [*rubric.kpis, *subscores_of(rubric)]
-        for key in (*minimums, *([] if kpi is None else [kpi])):
-            if key not in known:
-                raise ConfigError(f"Unknown KPI or sub-score {key!r}. {choices(key, known)}")
-        floors = {key: on_unit_scale(f"The minimum for {key}", n) for key, n in minimums.items()}
-        return cls(
-            None if threshold is None else on_unit_scale("The threshold", threshold), floors, kpi
+        given = (minimums or {}).items()
+        self._minimums = Limits(
+            {k: 100 * on_unit_scale(f"The minimum for {k}", n) for k, n in given}
         )
+        self.threshold = None if threshold is None else on_unit_scale("The threshold", threshold)
+        self.kpi, self._main = kpi, Limits({kpi or "score": 100 * (self.threshold or 0)})
+        for limits in (self._minimums, self._main):
+            limits.check_keys(scoring)
 
     def value(self, verdict: Verdict) -> float:
-        return figure(verdict, self.kpi)
+        return unit_figure(verdict, self.kpi or "score")
 
     def passes(self, verdict: Verdict) -> bool:
-        """An empty answer never passes, even at a threshold of 0."""
-        empty = any(alert.kind == EMPTY for alert in verdict.alerts)
-        reached = self.value(verdict) >= (self.threshold or 0)
-        return reached and not empty and not self._missed_floors(verdict)
+        return self._main.passes(verdict) and self._minimums.passes(verdict)
 
     def reason(self, verdict: Verdict) -> str:
         value = self.value(verdict)
         headline = f"Proxy {self.kpi.upper() if self.kpi else 'score'} {value:.4g}"
         if self.threshold is not None:
-            outcome = "meets" if value >= self.threshold else "is under"
+            outcome = "is under" if self._main.missed(verdict) else "meets"
             headline += f" {outcome} the threshold of {self.threshold:g}"
         is_subscore = self.kpi in verdict.subscores
         is_close = not self.kpi and is_borderline(verdict, 100 * (self.threshold or 0))
@@ -72,24 +61,15 @@ class Limits:
 
     def _missed_floors(self, verdict: Verdict) -> list[str]:
         return [
-            f"{key} {figure(verdict, key):.4g} is under its minimum of {floor:g}."
-            for key, floor in self.minimums.items()
-            if figure(verdict, key) < floor
+            f"{key} {unit_figure(verdict, key):.4g} is under its minimum of "
+            f"{self._minimums.floors[key] / 100:g}."
+            for key in self._minimums.missed(verdict)
         ]
 
 
-def figure(verdict: Verdict, key: str | None = None) -> float:
+def unit_figure(verdict: Verdict, key: str) -> float:
     """Return the score, a KPI or a sub-score from 0 to 1, rounded so that 33.3 gives 0.333."""
-    value = (verdict.kpis | verdict.subscores)[key] if key else verdict.score or 0
-    return round(value / 100, 10)
-
-
-def not_measured(verdict: Verdict) -> str | None:
-    """Say why a gate cannot use a verdict: it has no score, or lacks a whole judge."""
-    if verdict.score is not None and not missing_judges(verdict):
-        return None
-    lead = "Unscored." if verdict.score is None else "No verdict without the whole panel."
-    return " ".join([lead, *wording.failure_sentences(verdict)])
+    return round(figure(verdict, key) / 100, 10)
 
 
 def on_unit_scale(name: str, value: Any) -> float:

@@ -24,19 +24,19 @@ def audit(
 ) -> None:
     """Show which of 14 indicator properties an agent's tool calls have. Needs no model."""
     from caims_core import ConfigError
+    from caims_core._base.analysis import page_of
     from caims_core._base.files import check_output, replacing
     from caims_core.audit import Audit
     from caims_core.audit._families import Roles
     from caims_core.audit._result import Audits
     from caims_evals.cli._exit import Exit
-    from caims_evals.cli._inputs import files_or_stdin
     from caims_evals.cli._page import show
     from caims_evals.cli._terminal import note
     from caims_evals.readers.audited import audits_in
 
     Roles(families := flags.pairs(family, "--family", "run_tests=shell"))
     files = list(
-        _files(files_or_stdin(paths, "Give trace files or folders. See caims audit --help."))
+        _files(flags.files_or_stdin(paths, "Give trace files or folders. See caims audit --help."))
     )
     check_output(output, files)
     audits, errors = list[Audit](), list[str]()
@@ -60,7 +60,7 @@ def audit(
             for result in audits if is_alone or output.suffix == ".jsonl" else [together]:
                 saved.write(result.model_dump_json() + "\n")
     if not as_json:
-        show((audits[0] if is_alone else together)._page(), markdown=markdown)
+        show(page_of(audits[0] if is_alone else together), markdown=markdown)
     raise typer.Exit(Exit.BAD_SETUP if errors else Exit.FINE)
 
 

@@ -2,7 +2,6 @@
 
 import json
 import math
-import time
 from enum import StrEnum
 from typing import Annotated, Any
 
@@ -29,21 +28,19 @@ def cache(
 ) -> None:
     """Show the reply cache, prune it by age or by judge, or clear it."""
     from caims_core import ConfigError, Settings
-    from caims_core._base.cache import ReplyCache
+    from caims_core._base import cache_upkeep
     from caims_core._models.names import full_name
 
-    store, removed = ReplyCache(Settings().cache_dir), None
+    folder, removed = Settings().cache_dir, None
     if (action == Action.PRUNE) != (older_than is not None or judge is not None):
         raise ConfigError("--older-than DAYS and --judge NAME go with prune, which needs one.")
     if older_than is not None and not 0 <= older_than < math.inf:
         raise ConfigError(f"--older-than cannot be {older_than:g}: it should be 0 or more days.")
-    if action == Action.CLEAR and not store.is_sound():
-        removed = 0
-        store.delete_files()
-    elif action != Action.SHOW:
-        before = None if older_than is None else time.time() - older_than * 86400
-        removed = store.remove(before=before, model=judge and full_name(judge))
-    state = store.describe()
+    if action == Action.CLEAR:
+        removed = cache_upkeep.clear(folder)
+    elif action == Action.PRUNE:
+        removed = cache_upkeep.prune(folder, days=older_than, model=judge and full_name(judge))
+    state = cache_upkeep.describe(folder)
     if as_json:
         print(json.dumps({"kind": "cache", "format": 1, **state, "removed": removed}))
     else:

@@ -1,6 +1,6 @@
 """``caims compare``."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -10,7 +10,6 @@ from caims_evals.cli import _flags as flags
 
 if TYPE_CHECKING:
     from caims_core import Verdict
-    from caims_core.trust import Comparison
 
 
 def compare(
@@ -48,26 +47,20 @@ def compare(
 ) -> None:
     """Tell whether runs really differ, by pairing their saved results. Three make a leaderboard."""
     from caims_core import ConfigError, trust
-    from caims_evals.cli._exit import Exit
-    from caims_evals.cli._gates import Allowance, on_scale
+    from caims_core.trust._regression import checks_of
+    from caims_evals.cli._gates import allowance_of, exit_code, on_scale
     from caims_evals.cli._page import deliver
 
     if margin is not None and not (fail_on_regression and abs(margin) <= 100):
         raise ConfigError("--margin takes up to 100 points, and goes with --fail-on-regression.")
-    allowance, threshold = Allowance(max_unscored), on_scale("--threshold", threshold)
+    allowance, threshold = allowance_of(max_unscored), on_scale("--threshold", threshold)
     runs = _runs(files, by)
     options = {"threshold": threshold, "allow_mismatch": allow_mismatch}
     result = trust.compare(*runs.values(), names=list(runs), **options)  # type: ignore[arg-type]
     floor = -abs(margin or 0) if fail_on_regression else None
-    limits = list(_limits(result, floor, max_new_failures))
-    code = Exit.FINE if all(met for met, _ in limits) else Exit.MISSED
-    for run in result.runs:
-        if not allowance.allows(lost := run.rows - run.scored, run.rows):
-            limits.append((False, f"{run.name} has {lost:,} unscored, so the exit code is 3."))
-            code = Exit.UNSCORED
-    form = {"as_json": as_json, "markdown": markdown}
-    deliver(result, output=output, inputs=files, limits=limits, **form)
-    raise typer.Exit(code)
+    checks = list(checks_of(result, floor, max_new_failures, allowance))
+    deliver(result, output=output, inputs=files, checks=checks, as_json=as_json, markdown=markdown)
+    raise typer.Exit(exit_code(checks))
 
 
 def _runs(files: Sequence[str], by: str | None) -> dict[str, Iterable["Verdict"]]:
@@ -76,7 +69,7 @@ def _runs(files: Sequence[str], by: str | None) -> dict[str, Iterable["Verdict"]
     from caims_core import ConfigError
     from caims_core._scoring.groups import group_of
     from caims_core.trust._runs import paired_groups
-    from caims_evals.cli._results import field_named
+    from caims_evals.readers.columns import field_named
     from caims_evals.readers.record import numbered
     from caims_evals.readers.saved import saved_verdicts
 
@@ -93,23 +86,3 @@ def _runs(files: Sequence[str], by: str | None) -> dict[str, Iterable["Verdict"]
     if len(groups) < 2:
         raise ConfigError(f"Every row has the {by} {next(iter(groups))!r}: nothing to compare.")
     return dict(paired_groups(groups, by))
-
-
-def _limits(
-    result: "Comparison", floor: float | None, most_failures: int | None
-) -> Iterator[tuple[bool, str]]:
-    for pairing in result.comparisons:
-        if floor is not None:
-            beyond = f" of over {-floor:g} points" if floor else ""
-            if (high := pairing.score.ci_high) is None:
-                yield (
-                    True,
-                    f"No regression could be shown for {pairing.new}: {pairing.score.reason}.",
-                )
-            else:
-                shows = "shows no" if high >= floor else "shows a"
-                yield high >= floor, f"{pairing.new} {shows} regression{beyond}."
-        if most_failures is not None:
-            found = len(pairing.new_failures)
-            sentence = f"New failures in {pairing.new}: {found:,}, with {most_failures:,} allowed."
-            yield found <= most_failures, sentence

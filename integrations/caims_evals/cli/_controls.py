@@ -14,25 +14,18 @@ class On(StrEnum):
     COMPOSITE = "composite"
 
 
+@flags.grouped
 def controls(
+    *,
     suite: Annotated[
         str | None, Argument(metavar="SUITE", help="Your own file, in place of ours.")
     ] = None,
     on: Annotated[On, Option("--on", help="The number that bounds and agreement use.")] = On.SCORE,
     limit: flags.Limit = None,
-    judge: flags.Judges = None,
-    samples: flags.Samples = None,
-    rubric: flags.Rubric = None,
-    weights: flags.Weights = None,
-    gate: flags.Gate = None,
-    check_citations: flags.CheckCitations = None,
-    strict_citations: flags.StrictCitations = None,
-    concurrency: flags.Concurrency = None,
-    rpm: flags.Rpm = None,
+    judging: flags.Judging,
+    spending: flags.Spending,
     dry_run: flags.DryRun = False,
-    max_cost: flags.MaxCost = None,
     batch: flags.Batch = False,
-    no_cache: flags.NoCache = False,
     output: flags.Output = None,
     as_json: flags.Json = False,
 ) -> None:
@@ -40,23 +33,24 @@ def controls(
 
     Exits 1 if the mean of any item is out of its bounds.
     """
-    given = locals().copy()
     from caims_core import Verdict
     from caims_core._base.files import check_output
+    from caims_core._engine.run import Run
     from caims_core.trust._controls import result_of
     from caims_core.trust._suite import interactions_in
     from caims_evals.cli._exit import Exit
-    from caims_evals.cli._judging import Judging
+    from caims_evals.cli._judging import panel_of, score_rows, show_plan
     from caims_evals.cli._page import deliver
     from caims_evals.readers.controls import load_controls
 
-    judging, loaded, inputs = Judging(given), load_controls(suite), [suite] if suite else []
+    run = Run(panel_of(judging, spending))
+    loaded, inputs = load_controls(suite), [suite] if suite else []
     check_output(output, inputs)
     loaded = loaded.model_copy(update={"items": loaded.items[:limit]})
     rows, verdicts = interactions_in(loaded), list[Verdict]()
     if dry_run:
-        return judging.dry_run(rows, len(rows), as_json)
-    judging.run(rows, len(rows), verdicts.append)
+        return show_plan(run.work(rows).plan(in_batches=batch), len(rows), as_json)
+    score_rows(run, rows, len(rows), verdicts.append, batch=batch)
     result = result_of(loaded, verdicts, on.value)
     deliver(result, output=output, inputs=inputs, as_json=as_json)
     missed = Exit.MISSED if result.outcomes["fail"] else Exit.FINE

@@ -9,12 +9,14 @@ from typer import Argument, Option
 from caims_evals.cli import _flags as flags
 
 if TYPE_CHECKING:
-    from caims_core.debate import Persona, Turn
+    from caims_core.debate import Turn
 
 _FORMATS = "expert-panel, devils-advocate, socratic, red-team or consensus."
 
 
+@flags.grouped
 def debate(
+    *,
     topic: Annotated[str, Argument(metavar="TOPIC", show_default=False)],
     model: Annotated[
         str | None, Option("--model", metavar="NAME", help="Speaks for the personas.")
@@ -28,42 +30,32 @@ def debate(
     personas: Annotated[
         Path | None, Option("--personas", metavar="FILE", help="A TOML file of your own.")
     ] = None,
-    judge: flags.Judges = None,
-    samples: flags.Samples = None,
-    rubric: flags.Rubric = None,
-    weights: flags.Weights = None,
-    gate: flags.Gate = None,
-    check_citations: flags.CheckCitations = None,
-    strict_citations: flags.StrictCitations = None,
+    judging: flags.Judging,
     tone: flags.Tone = None,
-    concurrency: flags.Concurrency = None,
-    rpm: flags.Rpm = None,
-    max_cost: flags.MaxCost = None,
-    no_cache: flags.NoCache = False,
+    spending: flags.Spending,
     output: flags.Output = None,
     as_json: flags.Json = False,
 ) -> None:
     """Have personas debate a topic, and score every turn. To resume one, run it again."""
-    given = locals() | {"batch": False}
-    from dataclasses import replace
     from functools import partial
 
     from caims_core import ConfigError
     from caims_core._base.bridge import run_sync
     from caims_core._base.files import check_output, free_name
+    from caims_core._engine.run import Run
+    from caims_core.debate._personas import named_cast
     from caims_core.debate._run import Arena
     from caims_evals.cli._exit import Exit
-    from caims_evals.cli._judging import Judging
+    from caims_evals.cli._judging import panel_of
     from caims_evals.cli._page import deliver
+    from caims_evals.readers.settings_files import read_personas
 
     check_output(output, [str(personas)] if personas else [])
-    judging = Judging(given)
-    arena = Arena(topic, model, judging.scorer, protocol, rounds, _cast(persona or [], personas))
-    control = replace(judging.spending, models=list(arena.models.values())).control(list)
+    run = Run(panel_of(judging, spending, tone=tone))
+    cast = named_cast(persona or [], read_personas(personas) if personas else {})
+    arena = Arena(topic, model, run, protocol, rounds, cast)
     try:
-        result = run_sync(
-            partial(arena.run, control, lambda turn: None if as_json else _show(turn))
-        )
+        result = run_sync(partial(arena.run, None if as_json else _show))
     except (ConfigError, KeyboardInterrupt) as error:
         if arena.turns:
             kept = arena.result(str(error) or "it was interrupted.")
@@ -82,39 +74,3 @@ def _show(turn: "Turn") -> None:
         title = f"Round {turn.round}: {turn.speaker}, {turn.move} ({turn.model})"
         body = "\n".join(f"  {line}" for line in turn.text.splitlines())
         print(printable(f"{title}\n{body}\n"), flush=True)
-
-
-def _cast(chosen: list[str], file: Path | None) -> list["Persona"]:
-    """With none chosen, a file's personas join the shipped ones."""
-    from caims_core.debate import Persona
-    from caims_core.debate._personas import CHAIR, shipped
-
-    known: dict[str, dict[str, str]] = {name: {} for name in shipped("personas")}
-    known |= _own(file) if file else {}
-    entries = [entry.partition("=") for entry in chosen] or [(name, "", "") for name in known]
-    cast = []
-    for name, _, model in entries:
-        fields = known.get(name := name.strip().lower(), {}) | ({"model": model} if model else {})
-        cast.append(Persona(name=name, **fields))
-    if CHAIR not in (one.name for one in cast):
-        cast.append(Persona(name=CHAIR, **known[CHAIR]))
-    return cast
-
-
-def _own(file: Path) -> dict[str, dict[str, str]]:
-    import tomllib
-
-    from caims_core import ConfigError
-    from caims_evals.readers.files import log_warning
-    from caims_evals.readers.source import open_source
-
-    with open_source(file, log_warning) as source:
-        try:
-            tables = tomllib.loads(source.text())
-        except ValueError as error:
-            raise ConfigError(f"{file} is not TOML: {error}.") from None
-    for name, fields in tables.items():
-        is_table = isinstance(fields, dict) and fields.keys() <= {"instructions", "model"}
-        if not (is_table and all(isinstance(value, str) for value in fields.values())):
-            raise ConfigError(f'{file}: [{name}] takes instructions = "..." and model = "...".')
-    return {name.lower(): fields for name, fields in tables.items()}

@@ -39,35 +39,32 @@ def doctor(
 
 def _examine(report: dict[str, Any], named: list[str] | None, live: bool) -> Exit:
     """Fill in the report as far as the set-up allows."""
-    from caims_core import ConfigError, Interaction, Scorer
-    from caims_core._base.cache import ReplyCache
+    from caims_core import ConfigError, Interaction
+    from caims_core._base.cache_upkeep import describe
     from caims_core._base.settings import judge_variable
-    from caims_core._models.names import configured_judges, no_judge
+    from caims_core._engine.run import Run
+    from caims_core._models.names import configured_judges
     from caims_core._scoring.wording import failure_sentences
-    from caims_evals._common.options import configure, judge_list
+    from caims_evals._common.options import configure, judge_list, panel_for
 
     try:
         settings, rubric = configure(samples=1)
         report["rubric"] = rubric.name
-        report["cache"] = {"enabled": settings.cache, **ReplyCache(settings.cache_dir).describe()}
-        judges = report["judges"] = judge_list(named) or list(configured_judges(settings))
-        if not judges:
-            report["problem"] = str(no_judge("Pass --judge NAME"))
-            return Exit.BAD_SETUP if live else Exit.FINE
+        report["cache"] = {"enabled": settings.cache, **describe(settings.cache_dir)}
+        report["judges"] = judge_list(named) or list(configured_judges(settings))
+        uncached = settings.model_copy(update={"cache": False})
+        panel = panel_for(named, uncached, rubric, "Pass --judge NAME")
         source = "--judge" if named else judge_variable()
         report["why"] = (
             f"named in {source}" if source else "ANTHROPIC_API_KEY is set and none is named"
         )
-        scorer = Scorer(
-            judges, rubric=rubric, settings=settings.model_copy(update={"cache": False})
-        )
-        scorer._check()
+        panel.check()
         if not live:
             return Exit.FINE
-        verdict = scorer.score(Interaction(question="What is 7 x 8?", response="56"))
+        (verdict,) = Run(panel).score_many([Interaction(question="What is 7 x 8?", response="56")])
     except ConfigError as error:
         report["problem"] = str(error)
-        return Exit.BAD_SETUP
+        return Exit.FINE if report["judges"] == [] and not live else Exit.BAD_SETUP
     report["live"] = verdict.model_dump(mode="json")
     report["problem"] = " ".join(failure_sentences(verdict)) or None
     return Exit.UNSCORED if verdict.failures else Exit.FINE

@@ -1,7 +1,12 @@
 """Flags that several subcommands share."""
 
+import inspect
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, is_dataclass
+from functools import wraps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -13,33 +18,10 @@ Judges = Annotated[
         help="A judge, such as anthropic/claude-sonnet-5, local or mock. Repeat it for a panel.",
     ),
 ]
-Samples = Annotated[int | None, Option("--samples", metavar="N", help="Readings per judge [1].")]
-Rubric = Annotated[
-    str | None,
-    Option("--rubric", metavar="NAME", help="caims-1, caims-1-assistant or a TOML file [caims-1]."),
-]
 Weights = Annotated[
     str | None,
     Option("--weights", metavar="JSON", help='KPI weights, as in {"cq": 0.17, "eq": 0.30}.'),
 ]
-Gate = Annotated[
-    float | None,
-    Option("--gate", metavar="N", help="A gating KPI under N lowers the score; 0 is off [70]."),
-]
-CheckCitations = Annotated[
-    bool | None,
-    Option("--check-citations", help="Look up references. A false one caps the score at 35."),
-]
-StrictCitations = Annotated[
-    bool | None, Option("--strict-citations", help="Also count those that a search cannot find.")
-]
-Tone = Annotated[
-    bool | None, Option("--tone", help="Rate the emotional tone, in a call of its own.")
-]
-Concurrency = Annotated[
-    int | None, Option("--concurrency", metavar="N", help="Calls in flight at once [8].")
-]
-NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor write the reply cache.")]
 Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]
 Files = Annotated[
     list[str] | None, Argument(metavar="FILE", help="A file, or - for standard input.")
@@ -52,15 +34,8 @@ SkipInvalid = Annotated[
     bool, Option("--skip-invalid", help="Leave out rows that cannot be read, and count them.")
 ]
 Limit = Annotated[int | None, Option("--limit", metavar="N", min=1, help="Only the first N rows.")]
-Rpm = Annotated[
-    float | None, Option("--rpm", metavar="N", help="At most N requests a minute, with retries.")
-]
 DryRun = Annotated[
     bool, Option("--dry-run", help="Count the calls and estimate the cost. Needs no key.")
-]
-MaxCost = Annotated[
-    float | None,
-    Option("--max-cost", metavar="USD", help="Send no call that could take the cost past this."),
 ]
 Batch = Annotated[
     bool, Option("--batch", help="Use the provider's batch API: half price, up to 24 hours.")
@@ -83,21 +58,6 @@ NoText = Annotated[
 GroupBy = Annotated[
     str | None, Option("--group-by", metavar="FIELD", help="Also give a mean for each value.")
 ]
-FailUnder = Annotated[
-    float | None, Option("--fail-under", metavar="N", help="Exit 1 if the mean score is under N.")
-]
-Minimums = Annotated[
-    list[str] | None,
-    Option("--min", metavar="KEY=N", help="The same for a KPI or a sub-score, as in eq=60."),
-]
-MinPassRate = Annotated[
-    float | None,
-    Option(
-        "--min-pass-rate",
-        metavar="SHARE",
-        help="Apply those limits to each row, and exit 1 if under this share pass, as in 0.95.",
-    ),
-]
 MaxUnscored = Annotated[
     str,
     Option(
@@ -107,6 +67,96 @@ MaxUnscored = Annotated[
         help="Unscored rows to allow before exit 3: a count, or a share such as 0.02 or 2% [0].",
     ),
 ]
+
+
+Tone = Annotated[
+    bool | None, Option("--tone", help="Rate the emotional tone, in a call of its own.")
+]
+
+
+@dataclass
+class Judging:
+    judge: Judges = None
+    samples: Annotated[int | None, Option(metavar="N", help="Readings per judge [1].")] = None
+    rubric: Annotated[
+        str | None,
+        Option(metavar="NAME", help="caims-1, caims-1-assistant or a TOML file [caims-1]."),
+    ] = None
+    weights: Weights = None
+    gate: Annotated[
+        float | None,
+        Option(metavar="N", help="A gating KPI under N lowers the score; 0 is off [70]."),
+    ] = None
+    check_citations: Annotated[
+        bool | None,
+        Option("--check-citations", help="Look up references. A false one caps the score at 35."),
+    ] = None
+    strict_citations: Annotated[
+        bool | None,
+        Option("--strict-citations", help="Also count those that a search cannot find."),
+    ] = None
+
+
+@dataclass
+class Spending:
+    concurrency: Annotated[int | None, Option(metavar="N", help="Calls in flight at once [8].")] = (
+        None
+    )
+    rpm: Annotated[
+        float | None, Option(metavar="N", help="At most N requests a minute, with retries.")
+    ] = None
+    max_cost: Annotated[
+        float | None, Option(metavar="USD", help="Send no call that could take the cost past this.")
+    ] = None
+    no_cache: Annotated[
+        bool, Option("--no-cache", help="Neither read nor write the reply cache.")
+    ] = False
+
+    def options(self) -> dict[str, Any]:
+        cache = False if self.no_cache else None
+        return {
+            "concurrency": self.concurrency,
+            "rpm": self.rpm,
+            "max_cost": self.max_cost,
+            "cache": cache,
+        }
+
+
+@dataclass
+class Gates:
+    fail_under: Annotated[
+        float | None, Option(metavar="N", help="Exit 1 if the mean score is under N.")
+    ] = None
+    minimums: Annotated[
+        list[str] | None,
+        Option("--min", metavar="KEY=N", help="The same for a KPI or a sub-score, as in eq=60."),
+    ] = None
+    min_pass_rate: Annotated[
+        float | None,
+        Option(
+            metavar="SHARE",
+            help="Apply those limits to each row, and exit 1 if under this share pass, as in 0.95.",
+        ),
+    ] = None
+    max_unscored: MaxUnscored = "0"
+
+
+def grouped(command: Callable[..., None]) -> Callable[..., None]:
+    """Turn each field of a dataclass among a command's parameters into a flag of its own."""
+    own = inspect.signature(command).parameters
+    groups: dict[str, Any] = {n: p.annotation for n, p in own.items() if is_dataclass(p.annotation)}
+    fields = {name: inspect.signature(kind).parameters for name, kind in groups.items()}
+
+    @wraps(command)
+    def call(**flags: Any) -> None:
+        for name, kind in groups.items():
+            flags[name] = kind(**{field: flags.pop(field) for field in fields[name]})
+        command(**flags)
+
+    flat = (flag for name, one in own.items() for flag in fields.get(name, {name: one}).values())
+    keywords = [one.replace(kind=one.KEYWORD_ONLY) for one in flat]
+    call.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
+    return call
 
 
 def pairs(given: list[str] | None, flag: str, example: str) -> dict[str, str]:
@@ -120,3 +170,13 @@ def pairs(given: list[str] | None, flag: str, example: str) -> dict[str, str]:
             raise ConfigError(f"{flag} takes each key once, as in {flag} {example}, not {entry!r}.")
         found[key.strip().lower()] = value.strip()
     return found
+
+
+def files_or_stdin(files: Sequence[str] | None, otherwise: str) -> Sequence[str]:
+    from caims_core import ConfigError
+
+    if not files and (sys.stdin is None or sys.stdin.isatty()):
+        raise ConfigError(otherwise)
+    if files and len(set(files)) < len(files):
+        raise ConfigError("A file is named twice, so its rows would count twice. Name it once.")
+    return files or ["-"]

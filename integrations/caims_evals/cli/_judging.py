@@ -1,44 +1,63 @@
-"""The scorer that a command's flags describe, and a run of it under the spending flags."""
+"""The panel that a command's flags describe, and what is printed as it plans or runs."""
 
-from collections.abc import Callable, Iterable
+import json
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
-from functools import partial
 from typing import Any
 
-from caims_core import Interaction, Scorer, Verdict
-from caims_evals._common.options import SCORING_OPTIONS, configure, judge_list
+from caims_core import DISCLAIMER, Interaction, Verdict
+from caims_core._base.words import count, dollars, printable
+from caims_core._engine.panel import Panel
+from caims_core._engine.run import Run
+from caims_core._engine.work import Plan
+from caims_core._models.prices import HOW_TO_PRICE
+from caims_evals._common.options import configure, panel_for
+from caims_evals.cli import _flags as flags
 from caims_evals.cli._progress import progress
-from caims_evals.cli._spending import Spending
+from caims_evals.cli._terminal import note
 
 
-class Judging:
-    """Takes the flags by their parameters' names, which are the same in every command."""
+def panel_of(judging: flags.Judging, spending: flags.Spending, **more: Any) -> Panel:
+    options = vars(judging) | spending.options() | more
+    return panel_for(options.pop("judge"), *configure(**options), "Pass --judge NAME")
 
-    def __init__(self, flags: dict[str, Any]) -> None:
-        options = {name: flags.get(name) for name in (*SCORING_OPTIONS, "concurrency")}
-        settings, rubric = configure(cache=False if flags["no_cache"] else None, **options)
-        self.scorer = Scorer(judge_list(flags["judge"]) or None, rubric=rubric, settings=settings)
-        limits = {name: flags[name] for name in ("rpm", "max_cost", "batch")}
-        self.spending = Spending(self.scorer._models, self.scorer._caller, settings, **limits)
 
-    def dry_run(
-        self, rows: Iterable[Interaction], total: int, as_json: bool, remarks: Iterable[str] = ()
-    ) -> None:
-        self.spending.dry_run(partial(self.scorer._calls, rows), total, list(remarks), as_json)
+def score_rows(
+    run: Run,
+    rows: Iterable[Interaction],
+    total: int,
+    keep: Callable[[Verdict], None],
+    *,
+    batch: bool,
+    printing: bool = False,
+) -> None:
+    """Give each verdict to ``keep``, in order. ``rows`` is gone through more than once."""
+    if batch:
+        run.work(rows).send_in_batches(note)
+    with progress(total, printing=printing) as tally:
+        run.on_progress = tally.add
+        with closing(run.score_many(rows, rescue=keep)) as verdicts:
+            for verdict in verdicts:
+                keep(verdict)
 
-    def run(
-        self,
-        rows: Iterable[Interaction],
-        total: int,
-        keep: Callable[[Verdict], None],
-        *,
-        keep_text: bool = True,
-        printing: bool = False,
-    ) -> None:
-        """Give each verdict to ``keep``, in order. ``rows`` is gone through more than once."""
-        control = self.spending.control(partial(self.scorer._calls, rows), keep_text=keep_text)
-        with progress(total, printing=printing) as tally:
-            stream = self.scorer._stream(rows, control, on_done=tally.add, rescue=keep)
-            with closing(stream) as verdicts:
-                for verdict in verdicts:
-                    keep(verdict)
+
+def show_plan(plan: Plan, rows: int, as_json: bool, remarks: Sequence[str] = ()) -> None:
+    low, high = round(plan.low, 6), round(plan.high, 6)
+    if as_json:
+        cost = None if plan.unpriced else {"low": low, "high": high}
+        found = {"rows": rows, "calls": plan.calls, "cache_hits": plan.cache_hits}
+        rest = {"cost_usd": cost, "unpriced": plan.unpriced, "disclaimer": DISCLAIMER}
+        print(json.dumps({"kind": "dry_run", "format": 1, **found, **rest}))
+        for remark in remarks:
+            note(remark)
+        return
+    lines = [
+        f"Dry run of {count(rows, 'row')}: {count(plan.calls, 'call')} to make, "
+        f"{count(plan.cache_hits, 'cache hit')}. Nothing was sent."
+    ]
+    if high or not plan.unpriced:
+        how = " in batches" if plan.in_batches else ""
+        others = " for the judges that have a price" if plan.unpriced else ""
+        lines.append(f"Estimated cost{how}: {dollars(low)} to {dollars(high)}{others}.")
+    lines += [f"Cost unknown for {name}. Set {HOW_TO_PRICE % name}." for name in plan.unpriced]
+    print(printable("\n".join([*lines, *remarks])))

@@ -24,11 +24,10 @@ def report(
     from caims_core._base.files import check_output
     from caims_core._base.words import printable
     from caims_core.report import write
-    from caims_evals.cli._inputs import files_or_stdin
     from caims_evals.cli._terminal import note
     from caims_evals.readers.analyses import saved_result
 
-    sources = files_or_stdin(files, "Give files of saved results. See caims report --help.")
+    sources = flags.files_or_stdin(files, "Give files of saved results. See caims report --help.")
     check_output(output, sources)
     if output.suffix.lower() not in (".html", ".htm"):
         raise ConfigError(f"A report is HTML. Name the file {output.stem}.html.")

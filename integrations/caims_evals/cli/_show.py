@@ -13,6 +13,7 @@ from caims_core._base.words import count, dollars, number, one_line
 from caims_core._rubric.arithmetic import band_of
 from caims_core._scoring import wording
 from caims_core._scoring.groups import groups_grid
+from caims_core._scoring.limits import Check
 from caims_core._scoring.summary import Estimate, Means, Summary
 from caims_evals.cli._page import outcome_lines, show
 from caims_evals.cli._terminal import bar, colour, console, lines
@@ -24,7 +25,7 @@ def show_run(
     summary: Summary,
     groups: tuple[str, Mapping[str, Means]] | None,
     remarks: Iterable[str],
-    limits: Sequence[tuple[bool, str]],
+    checks: Sequence[Check],
 ) -> None:
     if (sample := summary.first) is None:
         return
@@ -38,7 +39,7 @@ def show_run(
         _show_details(summary, out)
     lines(out, remarks, "yellow")
     _show_footer(summary, sample, out)
-    show(outcome_lines(limits))
+    show(outcome_lines(checks))
 
 
 def _show_verdict(verdict: Verdict, out: Console) -> None:

@@ -7,8 +7,8 @@ from deepeval.errors import MissingTestCaseParamsError
 from deepeval.test_case import ConversationalTestCase, LLMTestCase
 
 from caims_core import Interaction, Message
+from caims_core._base.conversation import tool_steps
 from caims_core._base.values import jsonable
-from caims_evals.readers.rows import tool_steps
 
 
 def single_turn(case: LLMTestCase, system_prompt: str | None) -> list[Interaction]:

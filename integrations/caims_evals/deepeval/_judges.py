@@ -8,28 +8,25 @@ from typing import Any
 import anyio
 from deepeval.metrics import utils
 from deepeval.models import DeepEvalBaseLLM
-from pydantic import BaseModel, ConfigDict, StrictInt, create_model
+from pydantic import BaseModel, ConfigDict, SecretStr, StrictInt, create_model
 
-from caims_core import ConfigError, Reply, Request, Rubric, Scorer, Settings
+from caims_core import ConfigError, Reply, Request, Settings
 from caims_core._base.bridge import in_thread
 from caims_core._models.backend import Backend, timed_out
 from caims_core._models.chat_text import with_system
-from caims_core._models.hosted import public_url
+from caims_core._models.environment import client_variables, public_url, redact
 from caims_core._models.names import CHOICES, configured_judges, is_our_name
 from caims_core._models.prices import priced_usage
-from caims_core._models.rejections import redact
 from caims_evals._common.host_errors import from_host
 from caims_evals._common.options import judge_list
-from caims_evals._common.pool import shared_scorer
 
 
-def scorer_for(model: Any, rubric: Rubric, settings: Settings) -> Scorer:
+def judges_for(model: Any, settings: Settings) -> list[Any]:
     given = judge_list(model) or list(settings.judges)
     if not given:
         # A provider chosen in DeepEval says more about the user's wishes than a key lying about.
         given = ([] if _provider_is_chosen() else list(configured_judges(settings))) or [None]
-    judges = [_judge(entry, settings) for entry in given]
-    return shared_scorer(judges, rubric, settings, identities=[_identity(j) for j in judges])
+    return [_judge(entry, settings) for entry in given]
 
 
 def _provider_is_chosen() -> bool:
@@ -50,12 +47,6 @@ def _judge(entry: Any, settings: Settings) -> Any:
     return DeepEvalModel(entry, settings) if isinstance(entry, DeepEvalBaseLLM) else entry
 
 
-def _identity(judge: Any) -> Hashable:
-    if isinstance(judge, DeepEvalModel):
-        return judge.fingerprint or id(judge.model)
-    return judge if isinstance(judge, str) else id(judge)
-
-
 class DeepEvalModel(Backend):
     """These models take one prompt and no parameters, so the rubric goes before the judged text.
 
@@ -67,6 +58,7 @@ class DeepEvalModel(Backend):
         self.model, self._settings = model, settings
         self.name = str(model.get_model_name() or type(model).__name__)
         self.fingerprint = _fingerprint(model, self.name)
+        self.identity = (self.fingerprint, _set_up(model)) if self.fingerprint else id(model)
 
     async def complete(self, request: Request, /) -> Reply:
         prompt = "\n\n".join(turn["content"] for turn in with_system(request))
@@ -116,3 +108,10 @@ def _fingerprint(model: DeepEvalBaseLLM, name: str) -> str | None:
     options = {key: getattr(model, key, None) for key in ("temperature", "generation_kwargs")}
     identity = ["deepeval", type(model).__name__, name, public_url(url and str(url)), options]
     return json.dumps(identity, sort_keys=True, default=str)
+
+
+def _set_up(model: DeepEvalBaseLLM) -> Hashable:
+    """Return all that a model was given, its keys included, but not the client that it made."""
+    given = {name: value for name, value in vars(model).items() if name != "model"}
+    keys = (value.get_secret_value() for value in given.values() if isinstance(value, SecretStr))
+    return repr(given), *keys, client_variables()

@@ -12,11 +12,12 @@ from rich.markup import escape
 from caims_core import CaimsError, ChatModel, Verdict
 from caims_core._base.bridge import run_sync
 from caims_core._models.protocol import total_usage
-from caims_core._scoring.scorer import RubricSource
-from caims_evals._common.options import SCORING_OPTIONS, Weights, configure
-from caims_evals._common.pass_fail import DEFAULT_THRESHOLD, Limits, figure, not_measured
+from caims_core._rubric.definition import scoring_of
+from caims_core._scoring.limits import lacking
+from caims_evals._common.options import OPTIONS, configure, panel_for, takes_options
+from caims_evals._common.pass_fail import DEFAULT_THRESHOLD, UnitLimits, unit_figure
 from caims_evals.deepeval._cases import every_turn, single_turn
-from caims_evals.deepeval._judges import scorer_for
+from caims_evals.deepeval._judges import judges_for
 from caims_evals.deepeval._results import FIELDS, OwnOutcome
 from caims_evals.deepeval._sharing import verdicts_for
 
@@ -28,6 +29,7 @@ class _Caims(OwnOutcome):
 
     _conversational = False
 
+    @takes_options
     def __init__(
         self,
         threshold: float | None = DEFAULT_THRESHOLD,
@@ -36,31 +38,25 @@ class _Caims(OwnOutcome):
         minimums: Mapping[str, float] | None = None,
         kpi: str | None = None,
         system_prompt: str | None = None,
-        samples: int | None = None,
-        rubric: RubricSource | None = None,
-        weights: Weights | None = None,
-        gate: float | None = None,
-        check_citations: bool | None = None,
-        strict_citations: bool | None = None,
-        tone: bool | None = None,
         include_reason: bool = True,
         strict_mode: bool = False,
         async_mode: bool = True,
         verbose_mode: bool = False,
         flaky: bool = False,
+        **options: Any,
     ) -> None:
+        """Beside the arguments that the class describes, it takes the scoring options:"""
         # DeepEval copies a metric by passing these attributes back in, so each keeps its name.
         self.threshold = 1 if strict_mode else threshold
         self.model: Any = model
         self.minimums, self.kpi, self.system_prompt = minimums, kpi, system_prompt
-        self.samples, self.rubric, self.weights, self.gate = samples, rubric, weights, gate
-        self.check_citations, self.strict_citations = check_citations, strict_citations
-        self.tone, self.include_reason, self.strict_mode = tone, include_reason, strict_mode
+        self.include_reason, self.strict_mode = include_reason, strict_mode
         self.async_mode, self.verbose_mode, self.flaky = async_mode, verbose_mode, flaky
-        settings, self._rubric = configure(**{n: getattr(self, n) for n in SCORING_OPTIONS})
-        Limits.checked(self._rubric, threshold, minimums, kpi)
-        self._scorer = scorer_for(model, self._rubric, settings)
-        names = (one.name for one in self._scorer._models)
+        vars(self).update(dict.fromkeys(OPTIONS) | options)
+        settings, rubric = configure(**options)
+        UnitLimits(scoring_of(rubric), threshold, minimums, kpi)
+        self._panel = panel_for(judges_for(model, settings), settings, rubric, "Pass model=NAME")
+        names = (one.name for one in self._panel.models)
         self.evaluation_model: str | None = ", ".join("MOCK" if n == "mock" else n for n in names)
 
     @property
@@ -85,7 +81,7 @@ class _Caims(OwnOutcome):
             read = every_turn if self._conversational else single_turn
             interactions = read(test_case, self.system_prompt)
             reader = (self.__name__, self.threshold, str(self.minimums))
-            return await verdicts_for(self._scorer, test_case, interactions, reader, hosted=hosted)
+            return await verdicts_for(self._panel, test_case, interactions, reader, hosted=hosted)
         except Exception as error:
             self.error = escape(str(error))  # or DeepEval would cache the row as a result
             if isinstance(error, TypeError):  # or it would take it for a signature and run again
@@ -103,17 +99,17 @@ class _Caims(OwnOutcome):
         if self.verbose_mode:
             print(self.verbose_logs)
         for verdict in verdicts:
-            if problem := not_measured(verdict):
+            if problem := lacking(verdict):
                 self.error, self.success = escape(_turn(verdict, len(verdicts)) + problem), False
                 return None
-        limits = Limits.checked(self._rubric, self.threshold, self.minimums, self.kpi)
+        limits = UnitLimits(self._panel.scoring, self.threshold, self.minimums, self.kpi)
         ranked = sorted((limits.passes(v), limits.value(v), i) for i, v in enumerate(verdicts))
         passed, _, worst = ranked[0]
         score = min(value for _, value, _ in ranked)
         self.score = score = 0.0 if self.strict_mode and score < 1 else score
         self.success = passed if self.threshold is not None or self.minimums else None
         keys = [*verdicts[worst].kpis, *verdicts[worst].subscores]
-        self.score_breakdown: Any = {key: figure(verdicts[worst], key) for key in keys}
+        self.score_breakdown: Any = {key: unit_figure(verdicts[worst], key) for key in keys}
         if self.include_reason:
             self.reason = escape(
                 _turn(verdicts[worst], len(verdicts), " is the weakest")
@@ -135,7 +131,8 @@ class CaimsMetric(_Caims, BaseMetric):
     """Scores an answer on the CAIMS rubric, as a behavioural proxy from 0 to 1, in one judge call.
 
     A judge's failure sets ``error`` and leaves ``score`` None. ``verbose_logs`` holds the whole
-    verdict as JSON. An option left at None follows the ``CAIMS_*`` variables.
+    verdict as JSON. The scoring options that ``__init__`` lists follow the ``CAIMS_*`` variables
+    when left at None. A ``model`` in a case's metadata is checked against the judge.
 
     Args:
         threshold: The lowest passing score. None only reports.
@@ -144,13 +141,6 @@ class CaimsMetric(_Caims, BaseMetric):
         minimums: Floors for KPIs and sub-scores, such as ``{"hallucination": 0.7}``.
         kpi: Report this KPI in place of the score. Such metrics share one call on a case.
         system_prompt: What the assistant was told, for which a test case has no field.
-        samples: Readings per judge.
-        rubric: ``caims-1``, ``caims-1-assistant``, a TOML file or a `Rubric`.
-        weights: KPI weights that replace the rubric's.
-        gate: From 0 to 100, the level under which a gating KPI lowers the score.
-        check_citations: Look up the answer's references. A false one caps the score at 0.35.
-        strict_citations: Also count a reference that a search cannot find.
-        tone: Rate the text's emotional tone in a second call. It never moves the score.
         strict_mode: Score 1 for a perfect answer and 0 for any other, at a threshold of 1.
     """
 

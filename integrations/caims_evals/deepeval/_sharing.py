@@ -6,12 +6,14 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import partial
 
-import anyio
 from deepeval.config.settings import get_settings
+from deepeval.test_run import global_test_run_manager
 
-from caims_core import Interaction, Scorer, Verdict
+from caims_core import Interaction, Verdict
 from caims_core._base.bridge import gather
-from caims_core._models.control import Control
+from caims_core._engine.panel import Panel
+from caims_core._engine.run import Run
+from caims_core._models.caller import Deadline
 from caims_core._models.protocol import total_usage
 
 _KEPT = 256
@@ -30,25 +32,26 @@ class _Entry:
 
 
 _lock = threading.Lock()
-_entries: dict[tuple[Scorer, int], _Entry] = {}
+_entries: dict[tuple[Panel, int], _Entry] = {}
 
 
 async def verdicts_for(
-    scorer: Scorer, case: object, interactions: list[Interaction], reader: Hashable, *, hosted: bool
+    panel: Panel, case: object, interactions: list[Interaction], reader: Hashable, *, hosted: bool
 ) -> list[Verdict]:
     """Score a case, unless another metric just has. A metric that asks twice is a new measurement.
 
     When ``hosted``, the calls end before DeepEval's time limit would abort the whole run.
     """
-    key = (scorer, id(case))
+    key = (panel, id(case))
     with _lock:
         entry = _entries.get(key)
         fresh = entry and entry.interactions == interactions and time.monotonic() < entry.expires
         if entry and fresh and reader not in entry.readers:
             entry.readers.add(reader)
             return [_already_paid(verdict) for verdict in entry.verdicts]
-    control = Control(deadline=_deadline() if hosted else None, advice=_ADVICE)
-    verdicts = await gather([partial(scorer._score, one, control) for one in interactions])
+    quota = panel.runtime.quota(panel.settings, _test_run())
+    run = Run(panel, quota, deadline=_deadline() if hosted else None)
+    verdicts = await gather([partial(run.score, one) for one in interactions])
     failed = any(verdict.failures for verdict in verdicts)
     expires = time.monotonic() + (_FAILURE_SECONDS if failed else float("inf"))
     with _lock:
@@ -60,12 +63,26 @@ async def verdicts_for(
     return verdicts
 
 
-def _deadline() -> float | None:
+class _MarkedPath(str):
+    """DeepEval's runs have no id, but it sets this path anew as each one starts."""
+
+    def __init__(self, path: str) -> None:
+        self.run = object()
+
+
+def _test_run() -> object:
+    with _lock:
+        if not isinstance(path := global_test_run_manager.temp_file_path, _MarkedPath):
+            path = global_test_run_manager.temp_file_path = _MarkedPath(path)
+        return path.run
+
+
+def _deadline() -> Deadline | None:
     settings = get_settings()
     limit = (
         None if settings.DEEPEVAL_DISABLE_TIMEOUTS else settings.DEEPEVAL_PER_TASK_TIMEOUT_SECONDS
     )
-    return anyio.current_time() + _SHARE_OF_LIMIT * limit if limit else None
+    return Deadline(time.monotonic() + _SHARE_OF_LIMIT * limit, _ADVICE) if limit else None
 
 
 def _already_paid(verdict: Verdict) -> Verdict:

@@ -11,7 +11,7 @@ from caims_core import DISCLAIMER, Verdict
 from caims_core.trust import Control
 from caims_core.trust._cells import Cell, cells_of, tally_by_kind
 from caims_core.trust._controls import check_on
-from caims_evals._common.options import Weights
+from caims_evals._common.options import takes_options
 from caims_evals.inspect_ai._explanation import as_plain_text
 from caims_evals.inspect_ai._internals import plain_errors
 from caims_evals.inspect_ai._tasks import checked_scorer, recorded_answer, samples_of
@@ -20,27 +20,20 @@ from caims_evals.readers.record import Record
 
 
 @task
+@takes_options
 def controls(
     suite: str | None = None,
     on: str = "score",
     judge: str | list[str] | None = None,
-    samples: int | None = None,
-    rubric: str | None = None,
-    weights: Weights | None = None,
-    gate: float | None = None,
-    check_citations: bool | None = None,
-    strict_citations: bool | None = None,
-    tone: bool | None = None,
+    **options: Any,
 ) -> Task:
     """Test the judge on answers whose worth is known. No model is evaluated.
 
     Args:
         suite: A file of your own controls, in place of the shipped suite.
         on: Whether the bounds apply to the ``score`` or the ``composite``.
-
-    The other arguments are those of the scorer.
+        judge: One of our judge names, or a list. None uses the ``grader`` role.
     """
-    options = {name: value for name, value in locals().items() if name not in ("suite", "on")}
     with plain_errors():
         check_on(on)
         loaded = load_controls(None if suite is None else str(suite))
@@ -51,7 +44,7 @@ def controls(
     return Task(
         dataset=MemoryDataset(list(samples_of(records, answered=True)), name=loaded.name),
         solver=recorded_answer(),
-        scorer=[checked_scorer(options), bounds(on)],
+        scorer=[checked_scorer(judge, options), bounds(on)],
         model="none/none",
         version=loaded.version or 0,
         metadata={"disclaimer": DISCLAIMER, "suite_hash": loaded.hash},

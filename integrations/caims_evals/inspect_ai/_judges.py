@@ -1,15 +1,17 @@
 """Chooses the judge: the ``judge`` argument, then the grader role, then the settings."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 from inspect_ai.model import Model, model_roles
 
-from caims_core import ChatModel, Rubric, Scorer, Settings
-from caims_core._models.names import configured_judges, no_judge
-from caims_evals._common.options import judge_list
+from caims_core import ChatModel, Rubric, Settings
+from caims_core._engine.panel import Panel
+from caims_core._engine.run import Run
+from caims_evals._common.options import judge_list, panel_for
 from caims_evals.inspect_ai._model import InspectModel
 
 Judge = str | Model | ChatModel
+_HOW_TO_NAME_ONE = "Pass --model-role grader=MODEL or caims(judge=NAME)"
 
 
 class JudgeChoice:
@@ -17,20 +19,23 @@ class JudgeChoice:
 
     def __init__(self, given: Sequence[Judge], settings: Settings, rubric: Rubric) -> None:
         self._given, self._settings, self._rubric = list(given), settings, rubric
-        self._scorers: list[tuple[list[Judge], Scorer]] = []
+        self._panels: list[tuple[list[Judge], Panel]] = []
+        self.host_run: Hashable = object()
+        """Whose budget it draws on: an eval's, once one has started, and else its own."""
         if self._given:
-            self.scorer()
+            self.panel()
 
-    def scorer(self) -> Scorer:
-        graders = judge_list(model_roles().get("grader"))
-        judges: list[Judge] = [*(self._given or graders or configured_judges(self._settings))]
-        if not judges:
-            raise no_judge("Pass --model-role grader=MODEL or caims(judge=NAME)")
-        for known, scorer in self._scorers:
+    def run(self, subject: str | None = None) -> Run:
+        panel = self.panel()
+        return Run(panel, panel.runtime.quota(self._settings, self.host_run), subject=subject)
+
+    def panel(self) -> Panel:
+        judges = self._given or judge_list(model_roles().get("grader"))
+        for known, panel in self._panels:
             if known == judges:
-                return scorer
+                return panel
         wrapped = [InspectModel(j, self._settings) if isinstance(j, Model) else j for j in judges]
-        scorer = Scorer(wrapped, rubric=self._rubric, settings=self._settings)
-        scorer._check()
-        self._scorers.append((judges, scorer))
-        return scorer
+        panel = panel_for(wrapped, self._settings, self._rubric, _HOW_TO_NAME_ONE)
+        panel.check()
+        self._panels.append((judges, panel))
+        return panel

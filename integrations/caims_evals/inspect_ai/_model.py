@@ -17,10 +17,10 @@ from inspect_ai.util import JSONSchema, LimitExceededError
 
 from caims_core import CaimsError, ConfigError, ModelError, Reply, Request, Settings, Usage
 from caims_core._models.backend import Backend
-from caims_core._models.hosted import public_url
+from caims_core._models.environment import public_url
+from caims_core._models.negotiation import SCHEMA_WORDS, Negotiator
 from caims_core._models.prices import priced_usage
 from caims_core._models.protocol import Stop
-from caims_core._models.rejections import SCHEMA_WORDS, Negotiator
 from caims_evals._common.host_errors import causes, from_host
 from caims_evals.inspect_ai._convert import to_inspect
 from caims_evals.inspect_ai._internals import PrerequisiteError
@@ -43,6 +43,7 @@ class InspectModel(Backend):
 
     def __init__(self, model: Model, settings: Settings) -> None:
         self.name, self.fingerprint = str(model), _fingerprint(model)
+        self.identity = id(model)
         self.is_mock = ModelName(model).api == "mockllm"
         self._model, self._settings = model, settings
         self._negotiator = Negotiator()

@@ -20,9 +20,7 @@ from inspect_ai.solver import TaskState
 from inspect_ai.util import registry_info
 
 from caims_core import DISCLAIMER, Verdict
-from caims_core._scoring.scorer import RubricSource
-from caims_core._scoring.self_judging import flag_self_judging
-from caims_evals._common.options import Weights, configure, judge_list
+from caims_evals._common.options import configure, judge_list, takes_options
 from caims_evals.inspect_ai._convert import interaction_of
 from caims_evals.inspect_ai._explanation import explain
 from caims_evals.inspect_ai._internals import plain_errors, register_as
@@ -32,17 +30,8 @@ from caims_evals.inspect_ai._watch import watch
 logger = logging.getLogger(__name__)
 
 
-def caims(
-    judge: Judge | Sequence[Judge] | None = None,
-    *,
-    samples: int | None = None,
-    rubric: RubricSource | None = None,
-    weights: Weights | None = None,
-    gate: float | None = None,
-    check_citations: bool | None = None,
-    strict_citations: bool | None = None,
-    tone: bool | None = None,
-) -> Scorer:
+@takes_options
+def caims(judge: Judge | Sequence[Judge] | None = None, **options: Any) -> Scorer:
     """Score each sample's answer on the CAIMS rubric, as a behavioural proxy from 0 to 100.
 
     The value has the keys ``caims`` (the score), ``cq``, ``aq``, ``cfi``, ``eq`` and ``sq``, and
@@ -53,17 +42,12 @@ def caims(
     Args:
         judge: One of our judge names, an Inspect model, a `ChatModel`, or a list of them. None
             uses the ``grader`` role, and without one the settings.
-        samples: Readings per judge.
-        rubric: ``caims-1``, ``caims-1-assistant``, a TOML file or a `Rubric`.
-        weights: KPI weights that replace the rubric's.
-        gate: The level under which a gating KPI lowers the score. 0 turns it off.
-        check_citations: Look up the answer's references. A false one caps the score at 35.
-        strict_citations: Also count a reference that a search cannot find.
-        tone: Rate the text's emotional tone in a second call. It never moves the score.
     """
-    given = {name: value for name, value in locals().items() if value is not None}
+    given = {
+        name: value for name, value in ({"judge": judge} | options).items() if value is not None
+    }
     with plain_errors():
-        settings, chosen = configure(**{k: v for k, v in given.items() if k != "judge"})
+        settings, chosen = configure(**options)
         choice = JudgeChoice(judge_list(judge), settings, chosen)
     made = _decorated(**given)
     made.choice = choice  # type: ignore[attr-defined]
@@ -97,8 +81,8 @@ class _SampleScorer:
 
     async def __call__(self, state: TaskState, target: Target) -> Score:
         with plain_errors():
-            verdict = await self.choice.scorer().score_async(interaction_of(state, target))
-        verdict = flag_self_judging(verdict, str(state.model))
+            run = self.choice.run(None if str(state.model) == "none/none" else str(state.model))
+            verdict = await run.score(interaction_of(state, target))
         self._warn_once(verdict)
         fields: dict[str, Any] = {
             "answer": verdict.interaction and verdict.interaction.response,

@@ -14,7 +14,7 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 from caims_core import DISCLAIMER, Message
 from caims_core._base.errors import InputError
 from caims_core._base.values import jsonable
-from caims_evals._common.options import Weights
+from caims_evals._common.options import takes_options
 from caims_evals._common.questions import with_passages
 from caims_evals.inspect_ai._convert import to_inspect
 from caims_evals.inspect_ai._internals import is_loading_tasks, plain_errors
@@ -27,73 +27,55 @@ _RECORDED = "caims_recorded"
 
 
 @task
+@takes_options
 def conversations(
-    dataset: str | None = None,
-    judge: str | list[str] | None = None,
-    samples: int | None = None,
-    rubric: str | None = None,
-    weights: Weights | None = None,
-    gate: float | None = None,
-    check_citations: bool | None = None,
-    strict_citations: bool | None = None,
-    tone: bool | None = None,
+    dataset: str | None = None, judge: str | list[str] | None = None, **options: Any
 ) -> Task:
     """Ask the evaluated model a set of prompts, and score its answers.
 
     Args:
         dataset: A file of your own questions, in place of the shipped prompts.
-
-    The other arguments are those of the scorer.
+        judge: One of our judge names, or a list. None uses the ``grader`` role.
     """
-    options = {name: value for name, value in locals().items() if name != "dataset"}
     path = CONVERSATIONS if dataset is None else Path(str(dataset))
     return Task(
         dataset=_dataset(path, answered=False),
         solver=_ask(),
-        scorer=checked_scorer(options),
+        scorer=checked_scorer(judge, options),
         version=CONVERSATIONS_VERSION if dataset is None else 0,
         metadata={"disclaimer": DISCLAIMER},
     )
 
 
 @task
+@takes_options
 def replay(
-    dataset: str | None = None,
-    judge: str | list[str] | None = None,
-    samples: int | None = None,
-    rubric: str | None = None,
-    weights: Weights | None = None,
-    gate: float | None = None,
-    check_citations: bool | None = None,
-    strict_citations: bool | None = None,
-    tone: bool | None = None,
+    dataset: str | None = None, judge: str | list[str] | None = None, **options: Any
 ) -> Task:
     """Score answers that already exist. No model is evaluated, so none is needed.
 
     Args:
         dataset: A file of questions and their answers.
-
-    The other arguments are those of the scorer.
+        judge: One of our judge names, or a list. None uses the ``grader`` role.
     """
-    options = {name: value for name, value in locals().items() if name != "dataset"}
     with plain_errors():
         if dataset is None:
             raise InputError("caims_evals/replay needs answers to score: -T dataset=answers.jsonl")
     return Task(
         dataset=_dataset(Path(str(dataset)), answered=True),
         solver=recorded_answer(),
-        scorer=checked_scorer(options),
+        scorer=checked_scorer(judge, options),
         model="none/none",
         metadata={"disclaimer": DISCLAIMER},
     )
 
 
-def checked_scorer(options: dict[str, Any]) -> Scorer:
+def checked_scorer(judge: Any, options: dict[str, Any]) -> Scorer:
     """These tasks bind no role of their own, so a missing judge shows before a log is started."""
-    scorer: Any = caims(**options)
+    scorer: Any = caims(judge, **options)
     if is_loading_tasks():
         with plain_errors():
-            scorer.choice.scorer()
+            scorer.choice.panel()
     return cast(Scorer, scorer)
 
 

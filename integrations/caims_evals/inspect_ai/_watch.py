@@ -44,9 +44,10 @@ class _Watch(Hooks):
     async def on_task_start(self, data: TaskStart) -> None:
         try:
             for choice in _choices_in(data.spec):
-                scorer = choice.scorer()
+                choice.host_run = data.eval_set_id or data.run_id
+                run = choice.run()
                 if data.spec.model != "none/none":
-                    await scorer._probe()
+                    await run.preflight()
         except ConfigError as error:
             self._refused[data.run_id] = str(error)
             raise _Refusal(str(error)) from None

@@ -8,24 +8,33 @@ from typing import Any
 
 from tqdm import tqdm
 
-from caims_core import DISCLAIMER, ConfigError, Interaction, Scorer, Verdict
-from caims_core._scoring.self_judging import flag_self_judging
+from caims_core import DISCLAIMER, ConfigError, Interaction, Verdict
+from caims_core._engine.run import Run
 from caims_core._scoring.summary import Summary
 
 logger = logging.getLogger("lm_eval.caims")
 
 
+class _Evaluation:
+    """lm-eval builds all of a run's tasks before it judges any, so a later task is a new run's."""
+
+    current, has_begun = object(), False
+
+
+def host_run() -> object:
+    if _Evaluation.has_begun:
+        _Evaluation.current, _Evaluation.has_begun = object(), False
+    return _Evaluation.current
+
+
 def judge_all(
-    scorer: Scorer, interactions: list[Interaction], task: str, metadata: dict[str, Any]
+    run: Run, interactions: list[Interaction], task: str, metadata: dict[str, Any]
 ) -> list[Verdict]:
-    subject = metadata.get("model") or metadata.get("pretrained")  # from --model_args
-    verdicts, summary = [], Summary()
+    _Evaluation.has_begun, verdicts, summary = True, [], Summary()
     try:
-        for verdict in tqdm(scorer.score_many(interactions), "Judging", total=len(interactions)):
-            verdicts.append(
-                flag_self_judging(verdict, subject if isinstance(subject, str) else None)
-            )
-            summary.add(verdicts[-1])
+        for verdict in tqdm(run.score_many(interactions), "Judging", total=len(interactions)):
+            verdicts.append(verdict)
+            summary.add(verdict)
     except ConfigError as error:
         raise ConfigError(f"{error} {_save_answers(interactions)}") from None
     counts = {"rows": summary.rows, "scored": summary.scored, "truncated": summary.truncated}

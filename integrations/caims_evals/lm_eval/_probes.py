@@ -10,15 +10,14 @@ from datasets import Dataset
 from lm_eval.api.task import ConfigurableTask
 
 from caims_core import ConfigError
-from caims_core._base.errors import choices
 from caims_core.probes import ProbeResult
 from caims_core.probes._items import SUITE_VERSION
 from caims_core.probes._replies import Response
 from caims_core.probes._suite import Suite, headline_figures
+from caims_evals._common.options import refuse_unknown
 from caims_evals.lm_eval._prompts import rendered
 
 logger = logging.getLogger("lm_eval.caims")
-_OPTIONS = ("seed", "items", "only")
 
 
 class ProbesTask(ConfigurableTask):  # type: ignore[misc]
@@ -31,10 +30,7 @@ class ProbesTask(ConfigurableTask):  # type: ignore[misc]
         config = {key: value for key, value in config.items() if key != "class"}
         metadata = config["metadata"] = {**(config.get("metadata") or {}), "version": SUITE_VERSION}
         options = metadata.get("caims_probes") or {}
-        for name in set(options) - set(_OPTIONS):
-            raise ConfigError(
-                f"Unknown option {name!r} under caims_probes. {choices(name, _OPTIONS)}"
-            )
+        refuse_unknown(options, ("seed", "items", "only"), "caims_probes")
         self._suite, self._flattened = Suite(**options), False
         self._prompts = {prompt.key: prompt for prompt in self._suite.prompts}
         fixed = {"output_type": "generate_until", "test_split": "test", "metric_list": []}

@@ -10,12 +10,13 @@ from typing import Any
 from datasets import Dataset
 from lm_eval.api.task import ConfigurableTask
 
-from caims_core import DISCLAIMER, ConfigError, Interaction, Message, Scorer, Verdict
+from caims_core import DISCLAIMER, ConfigError, Interaction, Message, Verdict
 from caims_core._base.bridge import run_sync
 from caims_core._base.values import as_text
-from caims_core._models.names import configured_judges, no_judge
-from caims_evals._common.options import SCORING_OPTIONS, configure, judge_list, refuse_unknown
-from caims_evals.lm_eval._judging import judge_all
+from caims_core._engine.panel import Panel
+from caims_core._engine.run import Run
+from caims_evals._common.options import configure, options_in, panel_for
+from caims_evals.lm_eval._judging import host_run, judge_all
 from caims_evals.lm_eval._prompts import interaction_of, prompt_of, read_documents
 from caims_tasks import CONVERSATIONS, CONVERSATIONS_VERSION
 
@@ -34,7 +35,8 @@ class CaimsTask(ConfigurableTask):  # type: ignore[misc]
         config = {key: value for key, value in config.items() if key != "class"}
         metadata = config["metadata"] = dict(config.get("metadata") or {})
         options = metadata.get("caims", {})
-        self._scorer = _make_scorer(options, metadata)
+        self._panel = _make_panel(options, metadata)
+        self._quota = self._panel.runtime.quota(self._panel.settings, host_run())
         self._asks_ours = not (config.get("dataset_path") or config.get("custom_dataset"))
         self._has_own_metrics = bool(config.get("metric_list") or config.get("process_results"))
         self._judging, self._system = True, None
@@ -56,10 +58,10 @@ class CaimsTask(ConfigurableTask):  # type: ignore[misc]
         """Added after the base class has looked up its metrics, which it would try online."""
         from lm_eval.api.metrics import mean
 
-        for name in ("caims", *self._scorer._rubric.kpis, "unscored"):
+        for name in ("caims", *self._panel.rubric.kpis, "unscored"):
             self._aggregation_list[name] = mean
             self._higher_is_better[name] = name != "unscored"
-        if any(model.is_mock for model in self._scorer._models):
+        if any(model.is_mock for model in self._panel.models):
             self.config.task_alias = f"{self.config.task_alias or self.config.task} (MOCK)"
 
     def download(self, *args: Any, **kwargs: Any) -> None:
@@ -75,7 +77,7 @@ class CaimsTask(ConfigurableTask):  # type: ignore[misc]
 
     def build_all_requests(self, **options: Any) -> None:
         if self._judging:
-            run_sync(self._scorer._probe)  # the last step before answers are paid for
+            run_sync(Run(self._panel).preflight)  # the last step before answers are paid for
         self._system = options.get("system_instruction")
         if self._asks_ours:
             options["cache_requests"] = False  # its key does not tell one file from another
@@ -103,7 +105,10 @@ class CaimsTask(ConfigurableTask):  # type: ignore[misc]
         result = super().apply_filters()
         if self._judging:
             interactions = [self._interaction(i.doc, i.resps[0] or "") for i in self.instances]
-            verdicts = judge_all(self._scorer, interactions, self.config.task, self.config.metadata)
+            metadata = self.config.metadata
+            subject = metadata.get("model") or metadata.get("pretrained")  # from --model_args
+            run = Run(self._panel, self._quota, subject=subject)
+            verdicts = judge_all(run, interactions, self.config.task, metadata)
             self._verdicts.clear()
             for instance, verdict in zip(self.instances, verdicts, strict=True):
                 self._verdicts[_key(instance.doc)].append(verdict)
@@ -141,21 +146,18 @@ def _key(doc: dict[str, Any]) -> str:
     return json.dumps({k: v for k, v in doc.items() if k != "caims"}, default=str, sort_keys=True)
 
 
-def _make_scorer(options: Any, metadata: dict[str, Any]) -> Scorer:
+def _make_panel(options: Any, metadata: dict[str, Any]) -> Panel:
     """Check the options, and add to the metadata what lm-eval should save with the results."""
     if stray := sorted(metadata.keys() & {"judge", "dataset"} if not options else ()):
         raise ConfigError(f"Our options, such as {stray[0]!r}, go one level down: {_WHERE}.")
-    refuse_unknown(options, ["dataset"], _WHERE)
-    settings, rubric = configure(**{name: options.get(name) for name in SCORING_OPTIONS})
-    judges = judge_list(options.get("judge")) or configured_judges(settings)
-    if not judges:
-        raise no_judge("""Pass --metadata '{"caims": {"judge": "NAME"}}'""")
-    scorer = Scorer(judges, rubric=rubric, settings=settings)
+    settings, rubric = configure(**options_in(options, ["dataset"], _WHERE))
+    how_to_name_one = """Pass --metadata '{"caims": {"judge": "NAME"}}'"""
+    panel = panel_for(options.get("judge"), settings, rubric, how_to_name_one)
     metadata["caims_provenance"] = {
-        "judges": [model.name for model in scorer._models],
+        "judges": [model.name for model in panel.models],
         "rubric": rubric.name,
         "prompt_hash": rubric.prompt_hash,
         "scoring_hash": rubric.scoring_hash,
         "disclaimer": DISCLAIMER,
     }
-    return scorer
+    return panel

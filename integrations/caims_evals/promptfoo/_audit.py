@@ -5,18 +5,17 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from caims_core import ConfigError
-from caims_core._base.errors import InputError, choices
+from caims_core._base.chat import is_call
+from caims_core._base.errors import InputError
+from caims_evals._common.options import refuse_unknown
 from caims_evals._common.requirement import Requirement, share_satisfied
 from caims_evals.readers.audited import audits_in
-from caims_evals.readers.chat import is_call
 
 _OPTIONS = ("level", "require", "families")
 
 
 def grade_trace(output: Any, config: dict[str, Any]) -> dict[str, Any]:
-    for name in config.keys() - _OPTIONS:
-        raise ConfigError(f"Unknown option {name!r} in the config. {choices(name, _OPTIONS)}")
+    refuse_unknown(config, _OPTIONS, "the assertion's config")
     needed = Requirement.checked(*map(config.get, _OPTIONS))
     if (
         isinstance(output, list)

@@ -2,6 +2,7 @@
 
 import os
 import traceback
+from collections.abc import Callable
 from concurrent.futures import TimeoutError as StillRunning
 from functools import partial
 from pathlib import PurePath
@@ -10,12 +11,12 @@ from typing import Any
 from caims_core import CaimsError, ConfigError, Interaction, Verdict
 from caims_core._base.bridge import start
 from caims_core._base.errors import InputError
-from caims_core._models.names import configured_judges, no_judge
-from caims_core._models.rejections import redact
-from caims_core._scoring.self_judging import flag_self_judging
-from caims_evals._common.options import SCORING_OPTIONS, configure, judge_list, refuse_unknown
-from caims_evals._common.pass_fail import DEFAULT_THRESHOLD, Limits, figure, not_measured
-from caims_evals._common.pool import shared_scorer
+from caims_core._engine.run import Run
+from caims_core._models.environment import redact
+from caims_core._rubric.definition import scoring_of
+from caims_core._scoring.limits import lacking
+from caims_evals._common.options import configure, judge_list, options_in, panel_for
+from caims_evals._common.pass_fail import DEFAULT_THRESHOLD, UnitLimits, unit_figure
 from caims_evals.readers.promptfoo_text import VARIABLES, promptfoo_record
 
 Json = dict[str, Any]
@@ -23,7 +24,16 @@ Json = dict[str, Any]
 
 def respond_here(request: Json) -> Json:
     """Grade in this process, and stop if promptfoo ends first: it leaves assertions running."""
-    parent, grading = os.getppid(), start(partial(respond, request))
+
+    def refuse_quota() -> None:
+        if request["script"]:
+            raise ConfigError(
+                "max_cost and rpm cannot be kept here, because no worker could start and each "
+                "assertion is a process of its own. Leave them out, or set TMPDIR to a folder"
+                " of your own."
+            )
+
+    parent, grading = os.getppid(), start(partial(respond, request, refuse_quota))
     try:
         while True:
             try:
@@ -35,10 +45,13 @@ def respond_here(request: Json) -> Json:
         grading.cancel()
 
 
-async def respond(request: Json) -> Json:
-    """Return ``result``, or ``error`` and whether it is one of the set-up."""
+async def respond(request: Json, on_quota: Callable[[], None]) -> Json:
+    """Return ``result``, or ``error`` and whether it is one of the set-up.
+
+    ``on_quota`` is called when a budget or a rate has to be kept from one assertion to the next.
+    """
     try:
-        return {"result": await _grade(request)}
+        return {"result": await _grade(request, on_quota)}
     except CaimsError as error:
         return {"error": str(error), "is_set_up": isinstance(error, ConfigError)}
     except Exception:
@@ -46,22 +59,21 @@ async def respond(request: Json) -> Json:
         return {"error": bug, "is_set_up": False}
 
 
-async def _grade(request: Json) -> Json:
+async def _grade(request: Json, on_quota: Callable[[], None]) -> Json:
     config = request["config"]
     if "threshold" in config:
         raise ConfigError("threshold belongs on the assertion, beside `config` and not inside it.")
-    refuse_unknown(config, ["minimums", *VARIABLES], "the assertion's config")
-    settings, rubric = configure(**{name: config.get(name) for name in SCORING_OPTIONS})
-    limits = Limits.checked(rubric, _threshold(request), config.get("minimums"))
-    interaction = _interaction(request)
-    judges = [str(name) for name in judge_list(config.get("judge"))] or configured_judges(settings)
-    if not judges:
-        raise no_judge("Put `judge: NAME` in the assertion's config")
-    verdict = await shared_scorer(judges, rubric, settings).score_async(interaction)
-    if problem := not_measured(verdict):
+    options = options_in(config, ["minimums", *VARIABLES], "the assertion's config")
+    settings, rubric = configure(**options)
+    limits = UnitLimits(scoring_of(rubric), _threshold(request), config.get("minimums"))
+    interaction, names = _interaction(request), [str(n) for n in judge_list(config.get("judge"))]
+    panel = panel_for(names, settings, rubric, "Put `judge: NAME` in the assertion's config")
+    if settings.max_cost is not None or settings.rpm is not None:
+        on_quota()
+    run = Run(panel, panel.runtime.quota(settings, "promptfoo"), subject=request["model"])
+    if problem := lacking(verdict := await run.score(interaction)):
         raise CaimsError(problem)
-    model = request["model"]
-    return _result(flag_self_judging(verdict, model if isinstance(model, str) else None), limits)
+    return _result(verdict, limits)
 
 
 def _interaction(request: Json) -> Interaction:
@@ -114,12 +126,12 @@ def _calls_us(entry: Json, script: list[str] | None) -> bool:
     return [name, function or "get_assert"] == [PurePath(script[0]).name, script[1]]
 
 
-def _result(verdict: Verdict, limits: Limits) -> Json:
+def _result(verdict: Verdict, limits: UnitLimits) -> Json:
     result = {
         "pass": limits.passes(verdict),
         "score": limits.value(verdict),
         "reason": limits.reason(verdict),
-        "namedScores": {key: figure(verdict, key) for key in verdict.kpis},
+        "namedScores": {key: unit_figure(verdict, key) for key in verdict.kpis},
         "metadata": verdict.model_dump(mode="json"),
     }
     usage = verdict.usage

@@ -19,6 +19,7 @@ from caims_evals.promptfoo._grading import respond
 
 _IDLE_SECONDS = 45  # `promptfoo eval --watch` and `promptfoo view` outlive their runs
 _TICK_SECONDS = 0.25
+_holds_quota = threading.Event()  # then it never leaves idle, which would renew the budget
 
 
 class _Warnings(logging.Handler):
@@ -41,7 +42,8 @@ class _Warnings(logging.Handler):
 
 def _serve(connection: socket.socket, warnings: _Warnings) -> None:
     with connection, suppress(OSError, ValueError):
-        grading = start(partial(respond, json.loads(connection.makefile("rb").readline())))
+        request = json.loads(connection.makefile("rb").readline())
+        grading = start(partial(respond, request, _holds_quota.set))
         while True:
             try:
                 response = grading.result(_TICK_SECONDS) | {"warnings": warnings.take()}
@@ -76,7 +78,9 @@ def main(listener: socket.socket, run: int) -> None:
     listener.settimeout(_TICK_SECONDS)
     serving: list[threading.Thread] = []
     busy_at = time.monotonic()
-    while _is_running(run) and time.monotonic() - busy_at < _IDLE_SECONDS:
+    while _is_running(run) and (
+        _holds_quota.is_set() or time.monotonic() - busy_at < _IDLE_SECONDS
+    ):
         with suppress(TimeoutError):
             connection = listener.accept()[0]
             serving.append(

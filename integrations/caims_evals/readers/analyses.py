@@ -16,7 +16,7 @@ from caims_core.trust import Comparison, ControlsResult, Validation
 from caims_evals.readers.files import Location, log_warning, reading
 from caims_evals.readers.saved import saved_rows, verdicts_in
 from caims_evals.readers.source import Row, Source, open_source
-from caims_evals.readers.syntax import is_ours
+from caims_evals.readers.wrappers import is_ours
 
 _KINDS: dict[str, type[Analysis]] = {
     kind.model_fields["kind"].default: kind

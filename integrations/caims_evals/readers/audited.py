@@ -6,10 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from caims_core._base.errors import InputError
+from caims_core._base.words import plain
 from caims_core.audit import Audit, assess
 from caims_core.audit._families import Families
 from caims_evals.readers import inspect_logs, traces
-from caims_evals.readers.columns import Columns, plain
+from caims_evals.readers.columns import Columns
 from caims_evals.readers.files import Location, reading
 from caims_evals.readers.json_text import NotJson
 from caims_evals.readers.record import Record

@@ -1,11 +1,12 @@
 """Finds which column holds what, by its usual names or by the user's ``--map``."""
 
-import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
 from caims_core._base.errors import ConfigError, InputError, choices
+from caims_core._base.words import plain
+from caims_core._scoring.groups import OWN_FIELDS
 
 NAMES = {  # within a field, a name in an earlier group outranks one in a later group
     "question": (
@@ -39,6 +40,10 @@ NAMES = {  # within a field, a name in an earlier group outranks one in a later 
     "turn": ("turn",),
     "metadata": ("metadata", "additional metadata"),
 }
+_LABELS = (
+    "label, human label, human score, human rating, rating, winner, preferred, preference, human, "
+    "grade, hallucination"
+)
 _PAIRS = [
     ("chosen", "rejected"),
     *(
@@ -49,12 +54,6 @@ _PAIRS = [
 ]
 _SIDE_BY_SIDE = {"context", "id", "conversation_id", "metadata"}
 """These can have several columns: contexts add up, and of the rest the first wins."""
-
-
-@lru_cache(maxsize=4096)
-def plain(name: str) -> str:
-    """Return a name without its case, spacing and punctuation."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold())) or name
 
 
 _KNOWN = {
@@ -155,3 +154,23 @@ def _mapped(field: str, column: str, headers: tuple[str, ...]) -> tuple[str, ...
     if len(alike) != 1:
         raise InputError(f"no column {column!r} for the {field}. Found: {listed(headers)}.")
     return alike
+
+
+def field_named(wanted: str, fields: Iterable[str], flag: str) -> str:
+    """Return the metadata field that a flag means, whatever its case and spacing."""
+    known = [*fields, *OWN_FIELDS]
+    if wanted in known or wanted.partition(".")[0] in known:
+        return wanted
+    if found := next((name for name in known if plain(name) == plain(wanted)), None):
+        return found
+    raise ConfigError(f"{flag}: no row has the field {wanted!r}. They have: {listed(known)}.")
+
+
+def label_column(named: str | None, fields: Iterable[str]) -> str:
+    known = list(dict.fromkeys(fields))
+    if named is not None:
+        return field_named(named, known, "--label")
+    found = [name for name in known if plain(name) in map(plain, _LABELS.split(","))]
+    if len(found := [name for name in found if plain(name) == "label"] or found) != 1:
+        raise ConfigError(f"Name the labels' column with --label. The rows have: {listed(known)}.")
+    return found[0]

@@ -1,16 +1,16 @@
 """Inspect's samples as JSON: from a log in either format, or from a task that is running."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from caims_core import Message, ToolCall
+from caims_core._base.chat import not_shown
 from caims_core._base.errors import InputError, require_package
+from caims_core._base.foreign import dig, need, objects, part
 from caims_core._base.thinking import THINKING_CAVEAT
-from caims_core._base.values import as_text
-from caims_evals.readers.chat import not_shown
+from caims_core._base.values import passages, text_of
 from caims_evals.readers.record import Record
-from caims_evals.readers.rows import passages
 from caims_evals.readers.source import Row, Source
 
 Json = Mapping[str, Any]
@@ -33,36 +33,40 @@ def archive_rows(source: Source) -> Iterator[Row]:
     require_package(f"Reading {source.name}", "inspect_ai", "caims-evals[inspect]")
     from inspect_ai import log
 
+    def read(function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+        try:
+            return function(str(source.path.absolute()), *arguments, format="eval", **options)
+        except Exception as error:  # it passes on those of its archive, decompressor and parser
+            raise source.error("", f"Inspect cannot read it ({str(error)[:300]}).") from None
+
     def samples() -> Iterator[Json]:
-        listed = log.read_eval_log_sample_summaries(path, format="eval")
+        listed = read(log.read_eval_log_sample_summaries)
         keys = sorted({(s.id, s.epoch) for s in listed}, key=lambda k: (k[1], str(k[0]).zfill(20)))
         for start in range(0, len(keys), _SAMPLES_AT_ONCE):
             some = keys[start : start + _SAMPLES_AT_ONCE]
-            for sample in log.read_eval_log_samples_by_id(path, some, format="eval"):
+            for sample in read(
+                lambda *a, **k: list(log.read_eval_log_samples_by_id(*a, **k)), some
+            ):
                 events = [{"event": event.event} for event in sample.events]
                 fields = sample.model_dump(mode="json", include={*_KEPT, "attachments"})
                 yield fields | {"events": events}
 
-    path = str(source.path.absolute())
-    try:
-        header = log.read_eval_log(path, header_only=True, format="eval")
-        if header.status != "success":
-            source.warn(f"{source.name}: the status is {header.status}, so samples may be missing.")
-        yield from sample_rows(header.eval.model_dump(include={"model", "config"}), samples())
-    except Exception as error:  # it passes on those of its archive, decompressor and parser
-        raise source.error("", f"Inspect cannot read it ({str(error)[:300]}).") from None
+    header = read(log.read_eval_log, header_only=True)
+    if header.status != "success":
+        source.warn(f"{source.name}: the status is {header.status}, so samples may be missing.")
+    yield from sample_rows(header.eval.model_dump(include={"model", "config"}), samples())
 
 
 def sample_rows(spec: Json, samples: Iterable[Any]) -> Iterator[Row]:
-    origin = {"model": spec.get("model"), "epochs": (spec.get("config") or {}).get("epochs")}
+    origin = {"model": spec.get("model"), "epochs": dig(spec, "config", "epochs")}
     for number, sample in enumerate(samples, 1):
         if not isinstance(sample, Mapping):
             yield Row(f"sample {number}", InputError("it is not a sample."))
             continue
         kept = Sample({key: sample.get(key) for key in _KEPT} | origin)
-        events = (event for event in sample.get("events") or () if isinstance(event, Mapping))
-        kept["compactions"] = sum(event.get("event") == "compaction" for event in events)
-        if attachments := sample.get("attachments"):
+        events = sample["events"] if isinstance(sample.get("events"), list) else ()
+        kept["compactions"] = sum(dig(event, "event") == "compaction" for event in events)
+        if isinstance(attachments := sample.get("attachments"), Mapping):
             kept["messages"] = _attached(kept["messages"], attachments)
         yield Row(f"sample {sample.get('id', number)}", kept)
 
@@ -80,7 +84,11 @@ def _attached(value: Any, attachments: Json, depth: int = 6) -> Any:
 
 def identity(sample: Sample) -> dict[str, Any]:
     """Return a sample's ids and tags. Its epochs are one cluster, and each has its own id."""
-    name, epoch, repeated = str(sample["id"]), sample["epoch"] or 1, (sample["epochs"] or 1) > 1
+    name, epoch, repeated = (
+        str(sample["id"]),
+        sample["epoch"] or 1,
+        sample["epochs"] not in (None, 0, 1),
+    )
     model = {} if sample["model"] in (None, "none/none") else {"model": sample["model"]}
     return {
         "id": name if epoch == 1 else f"{name}@{epoch}",
@@ -90,8 +98,9 @@ def identity(sample: Sample) -> dict[str, Any]:
 
 
 def logged_record(sample: Sample) -> Record:
-    if sample["error"] and not (sample["output"] or {}).get("choices"):
-        raise InputError(f"it has no answer, because it failed: {sample['error']['message'][:200]}")
+    if sample["error"] and not dig(sample, "output", "choices"):
+        cause = str(dig(sample, "error", "message"))[:200]
+        raise InputError(f"it has no answer, because it failed: {cause}")
     record = sample_record(sample)
     named = identity(sample)
     named["metadata"] |= record.metadata
@@ -100,12 +109,12 @@ def logged_record(sample: Sample) -> Record:
 
 def sample_record(sample: Json) -> Record:
     """Return what a sample's scorer should see. A sample's ``context`` metadata is the context."""
-    metadata, output = dict(sample["metadata"] or {}), sample["output"] or {}
-    said = output["choices"][0]["message"] if output.get("choices") else {"content": ""}
-    had_thinking = any(part["type"] == "reasoning" for part in _parts(said))
-    completion = output.get("completion") or _text(said, media=False)
+    metadata, output = part(sample, "metadata"), part(sample, "output")
+    said = next((part(choice, "message") for choice in objects(output, "choices")), {})
+    had_thinking = any(block["type"] == "reasoning" for block in _parts(said))
+    completion = text_of(output.get("completion") or "") or _text(said, media=False)
     return Record(
-        messages=tuple(_ending_in_answer(sample["messages"], completion)),
+        messages=tuple(_ending_in_answer(objects(sample, "messages"), completion)),
         id=str(sample["id"]),
         context=tuple(passages(metadata.pop("context", None))),
         reference="\n".join(filter(str.strip, passages(sample["target"]))) or None,
@@ -133,11 +142,11 @@ def _ending_in_answer(given: Sequence[Json], completion: str) -> list[Message]:
 
 
 def from_inspect(message: Json) -> list[Message]:
-    if message["role"] == "tool":
-        error, own = message.get("error"), (message.get("metadata") or {}).get("caims") or {}
+    if need(message, "role") == "tool":
+        error, own = part(message, "error"), part(message, "metadata", "caims")
         result = Message(
             role="tool",
-            content=error["message"] if error else _text(message),
+            content=error.get("message") if error else _text(message),
             name=message.get("function"),
             tool_call_id=message.get("tool_call_id"),
             is_error=True if error else own.get("is_error"),  # its tools drop exit codes
@@ -145,22 +154,22 @@ def from_inspect(message: Json) -> list[Message]:
         )
         return [result]
     calls = tuple(
-        ToolCall(id=call["id"], name=call["function"], arguments=_arguments(call))
-        for call in message.get("tool_calls") or ()
+        ToolCall(id=need(call, "id"), name=need(call, "function"), arguments=_arguments(call))
+        for call in objects(message, "tool_calls")
     )
-    used = [part for part in _parts(message) if part["type"] == "tool_use"]
-    own = Message(role=message["role"], content=_text(message), tool_calls=calls)
-    return [*(step for part in used for step in _provider_tool_steps(part)), own]
+    used = [block for block in _parts(message) if block["type"] == "tool_use"]
+    said = Message(role=message["role"], content=_text(message), tool_calls=calls)
+    return [*(step for block in used for step in _provider_tool_steps(block)), said]
 
 
 def _arguments(call: Json) -> str:
-    unparsed = call.get("parse_error") == UNPARSED
-    return str(as_text(call["arguments"][UNPARSED] if unparsed else call["arguments"]))
+    inner = [UNPARSED] if call.get("parse_error") == UNPARSED else []
+    return text_of(need(call, "arguments", *inner))
 
 
-def _provider_tool_steps(part: Json) -> list[Message]:
-    call = ToolCall(id=part["id"], name=part["name"], arguments=part["arguments"])
-    content, failed = part.get("error") or part["result"], part.get("error") is not None
+def _provider_tool_steps(block: Json) -> list[Message]:
+    call = ToolCall(**{key: need(block, key) for key in ("id", "name", "arguments")})
+    content, failed = block.get("error") or block.get("result"), block.get("error") is not None
     return [
         Message(role="assistant", tool_calls=(call,)),
         Message(role="tool", content=content, tool_call_id=call.id, is_error=failed),
@@ -168,14 +177,15 @@ def _provider_tool_steps(part: Json) -> list[Message]:
 
 
 def _parts(message: Json) -> list[Json]:
-    content = message["content"]
-    return [{"type": "text", "text": content}] if isinstance(content, str) else list(content)
+    if isinstance(content := message.get("content"), str):
+        return [{"type": "text", "text": content}]
+    return [one | {"type": need(one, "type")} for one in objects(message, "content")]
 
 
 def _text(message: Json, *, media: bool = True) -> str:
     return "\n".join(
-        part["text"] if part["type"] == "text" else not_shown(part["type"])
-        for part in _parts(message)
-        if part["type"] == "text"
-        or (media and part["type"] not in ("reasoning", "tool_use", "data"))
+        need(block, "text", kind=str) if block["type"] == "text" else not_shown(block["type"])
+        for block in _parts(message)
+        if block["type"] == "text"
+        or (media and block["type"] not in ("reasoning", "tool_use", "data"))
     )

@@ -4,26 +4,16 @@ import json
 import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any, Self
+from typing import Any
 
 from caims_core._base.errors import InputError
+from caims_core._base.text_files import check_decoded
+from caims_core._base.values import Spelled
 from caims_evals.readers import limits
-from caims_evals.readers.encodings import check_decoded
 from caims_evals.readers.source import Row, Source
 
 _SPACE = re.compile(r"\s*")
 _LINES_TRIED = 20
-
-
-class Spelled(float):
-    """A number that remembers how it was written, because the answer 1.10 is not 1.1."""
-
-    text: str
-
-    def __new__(cls, text: str) -> Self:
-        number = super().__new__(cls, text)
-        number.text = text
-        return number
 
 
 class NotJson(InputError):

@@ -7,10 +7,11 @@ from contextlib import suppress
 from typing import Any
 
 from caims_core import Message
+from caims_core._base.chat import is_chat, read_messages
 from caims_core._base.errors import InputError
-from caims_evals.readers.chat import is_chat, read_messages
+from caims_core._base.foreign import need
+from caims_core._base.values import passages, text_of
 from caims_evals.readers.record import Record
-from caims_evals.readers.rows import passages, text_of
 
 _TEMPLATES = (  # ChatML, Llama 3 and Gemma
     re.compile(r"<\|im_start\|>(\w+)\n(.*?)(?:<\|im_end\|>|\Z)", re.DOTALL),
@@ -21,12 +22,16 @@ _TEMPLATES = (  # ChatML, Llama 3 and Gemma
 
 def lm_eval_record(row: Mapping[str, Any]) -> Record:
     """Read the first answer as it was before any filter."""
-    answer, arguments = row["resps"][0][0], row["arguments"]
+    answer, arguments = _first(row, "resps"), need(row, "arguments")
     if not isinstance(answer, str | None):
         raise InputError("its task compares likelihoods, and generates no answer to score.")
-    prompt = arguments["gen_args_0"]["arg_0"] if isinstance(arguments, Mapping) else arguments[0][0]
+    prompt = (
+        _first(row, "arguments")
+        if isinstance(arguments, list)
+        else need(arguments, "gen_args_0", "arg_0")
+    )
     doc = row["doc"] if isinstance(row.get("doc"), Mapping) else {}
-    own = {name: row.get(name) for name in row.get("metrics") or ()}
+    own = {name: row.get(name) for name in passages(row.get("metrics"))}
     tags = {name: value for name, value in doc.items() if name not in ("id", "caims")}
     return Record(
         messages=(*_prompt(prompt), Message(role="assistant", content=answer or "")),
@@ -34,6 +39,13 @@ def lm_eval_record(row: Mapping[str, Any]) -> Record:
         reference="\n".join(passages(row.get("target"))) or None,
         metadata=own | tags,
     )
+
+
+def _first(row: Mapping[str, Any], key: str) -> Any:
+    match row.get(key):
+        case [[first, *_], *_]:
+            return first
+    raise InputError(f"{key} is not a list of lists. Use the file as lm-eval wrote it.")
 
 
 def _prompt(prompt: Any) -> list[Message]:

@@ -3,9 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
+from caims_core._base.chat import is_chat
 from caims_core._base.interaction import IdMaker
-from caims_evals.readers.chat import is_chat
-from caims_evals.readers.columns import Columns, plain
+from caims_core._base.words import plain
+from caims_evals.readers.columns import Columns
 from caims_evals.readers.record import Record
 from caims_evals.readers.rows import row_record
 

@@ -7,12 +7,12 @@ from dataclasses import replace
 from typing import Any
 
 from caims_core import Message
+from caims_core._base.chat import is_call, read_answer, read_messages
 from caims_core._base.errors import InputError
+from caims_core._base.foreign import dig, need, part
 from caims_core._base.thinking import THINKING_CAVEAT
-from caims_core._base.values import as_text
-from caims_evals.readers.chat import is_call, read_answer, read_messages
+from caims_core._base.values import as_text, passages
 from caims_evals.readers.record import Record
-from caims_evals.readers.rows import passages
 
 VARIABLES = {"query_var": "query", "context_var": "context", "reference_var": "reference"}
 _QUESTION_VARIABLES = ("question", "input", "prompt")
@@ -60,25 +60,25 @@ def is_result(row: Mapping[str, Any]) -> bool:
 
 
 def result_tags(row: Mapping[str, Any]) -> dict[str, Any]:
-    provider, test = row.get("provider") or {}, row.get("testCase") or {}
-    variables = {k: v for k, v in (row.get("vars") or {}).items() if k not in VARIABLES.values()}
+    provider, test = part(row, "provider"), part(row, "testCase")
+    variables = {k: v for k, v in part(row, "vars").items() if k not in VARIABLES.values()}
     tags = {
         "provider": provider.get("label") or provider.get("id"),
         "model": provider.get("id"),
-        "prompt": (row.get("prompt") or {}).get("label"),
+        "prompt": dig(row, "prompt", "label"),
         "description": test.get("description"),
         "test": row["testIdx"],
     }
     own = {name: value for name, value in tags.items() if value is not None}
-    return variables | dict(test.get("metadata") or {}) | own
+    return variables | part(test, "metadata") | own
 
 
 def result_record(row: Mapping[str, Any]) -> Record:
     """Read a row of promptfoo's results. One whose prompt was lost is scored with a caveat."""
-    response, variables = row.get("response") or {}, row.get("vars") or {}
+    response, variables = part(row, "response"), part(row, "vars")
     if response.get("output") is None and row.get("error"):
         raise InputError(f"it has no answer, because it failed: {str(row['error'])[:200]}")
-    parts = response.get("prompt") or row["prompt"]["raw"], response.get("output"), variables
+    parts = response.get("prompt") or need(row, "prompt", "raw"), response.get("output"), variables
     record = promptfoo_record(*parts, metadata=result_tags(row))
     if record.interaction().question.strip():
         return record

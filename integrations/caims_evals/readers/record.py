@@ -32,7 +32,7 @@ class Record:
     def of(cls, interaction: Interaction) -> "Record":
         asked = Message(role="user", content=interaction.question)
         answer = Message(role="assistant", content=interaction.response)
-        kept = ("id", "conversation_id", "turn", "context", "reference", "metadata")
+        kept = ("id", "conversation_id", "turn", "context", "reference", "metadata", "caveats")
         return cls(
             (*interaction.history, asked, *interaction.steps, answer),
             **{name: getattr(interaction, name) for name in kept},
@@ -40,7 +40,7 @@ class Record:
 
     def interaction(self) -> Interaction:
         """Return the last assistant turn, ready to be scored."""
-        interaction = Interaction.from_messages(
+        return Interaction.from_messages(
             self.messages,
             id=self.id,
             conversation_id=self.conversation_id,
@@ -48,10 +48,8 @@ class Record:
             context=self.passages(),
             reference=self.reference,
             metadata=self.metadata,
+            caveats=self.caveats,
         )
-        if self.caveats:
-            interaction._caveats += self.caveats
-        return interaction
 
     def passages(self) -> tuple[str, ...]:
         so_far = [passage for index, passage in self.retrieved if index < len(self.messages)]

@@ -5,13 +5,15 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from caims_core import Message, ToolCall
+from caims_core import Message
+from caims_core._base.chat import is_chat, read_answer, read_messages
+from caims_core._base.conversation import called_tools, read_conversation
 from caims_core._base.errors import InputError
-from caims_core._base.values import as_text, look_up
+from caims_core._base.thinking import THINKING_CAVEAT
+from caims_core._base.values import Spelled, look_up, passages, text_of
+from caims_core._base.words import plain
 from caims_evals.readers import limits
-from caims_evals.readers.chat import is_chat, read_answer, read_messages
-from caims_evals.readers.columns import Columns, missing, plain
-from caims_evals.readers.json_text import Spelled
+from caims_evals.readers.columns import Columns, missing
 from caims_evals.readers.record import Record
 from caims_evals.readers.source import Cells
 
@@ -42,6 +44,7 @@ def row_record(row: Mapping[str, Any], columns: Columns) -> Record:
         context=tuple(dict.fromkeys(context)) if is_deepevals else context,
         retrieved=tuple(retrieved),
         reference=fields.reference(),
+        caveats=fields.caveats(),
         metadata=fields.rest(),
     )
 
@@ -67,7 +70,7 @@ class _Fields:
         question, response = self._question(), self.peek("response") if self._answered else None
         if is_chat(chat) or (chat and question is None):
             self.take("messages")
-            yield from (turns := list(_turns(chat, self._columns["messages"][0])))
+            yield from (turns := list(read_conversation(chat, self._columns["messages"][0])))
             last = next((turn for turn in reversed(turns) if isinstance(turn, Message)), None)
             if response is None or last is None or _is_said(last, "assistant", response):
                 return
@@ -79,7 +82,7 @@ class _Fields:
             if question is not None and not _is_said(last, "user", question):
                 yield from self._asked(question)
         else:
-            yield from _turns(_structure(self.take("history")) or [], "history")
+            yield from read_conversation(_structure(self.take("history")) or [], "history")
             yield from self._asked(question)
         if response == "" and str(question).strip(" :").lower() in _TOTALS:
             raise InputError("this seems to be a row of totals, not an answer. Delete it.")
@@ -106,7 +109,7 @@ class _Fields:
         if is_chat(steps := _structure(self.peek("steps"))):
             self.take("steps")
             yield from read_messages(steps, "steps")
-        yield from (calls := list(_called_tools(_structure(self.take("tools_called")))))
+        yield from (calls := list(called_tools(_structure(self.take("tools_called")))))
         if response is None and not calls:
             raise self._lacks("response")
         if is_chat(response):
@@ -140,6 +143,14 @@ class _Fields:
         self.take("turn")
         return int(text)
 
+    def caveats(self) -> tuple[str, ...]:
+        """Take those of an `Interaction` that was saved as JSON, but no column of the user's."""
+        saved = self._row.get("caveats")
+        if not (isinstance(saved, list) and THINKING_CAVEAT in saved):
+            return ()
+        self._taken.add("caveats")
+        return tuple(passages(saved))
+
     def rest(self) -> dict[str, Any]:
         if isinstance(own := _structure(self.peek("metadata")), Mapping):
             self.take("metadata")
@@ -149,15 +160,6 @@ class _Fields:
             rest = {name: value.strip() or None for name, value in rest.items()}
         kept = {name: value for name, value in rest.items() if value is not None}
         return kept | (dict(own) if isinstance(own, Mapping) else {})
-
-
-def text_of(value: Any) -> str:
-    return value.text if isinstance(value, Spelled) else str(as_text(value))
-
-
-def passages(value: Any) -> list[str]:
-    listed = value if isinstance(value, list | tuple) else [value]
-    return [text_of(passage) for passage in listed if passage not in (None, "")]
 
 
 def _label(value: Any) -> str | None:
@@ -180,35 +182,3 @@ def _structure(value: Any) -> Any:
         limits.check_row(parsed)
         return parsed
     return value
-
-
-def _turns(chat: Any, field: str) -> Iterator[Message | str]:
-    if not isinstance(chat, list):
-        read_messages(chat, field)  # which names the shape that it should have
-    for number, item in enumerate(chat, 1):
-        if isinstance(item, list) and len(item) == 2 and all(isinstance(t, str) for t in item):
-            yield from (Message(role="user", content=item[0]), read_answer(item[1]))
-            continue
-        messages = read_messages([item], field, first=number)
-        extras = {plain(name): value for name, value in item.items()}
-        yield from passages(extras.get("retrievalcontext"))
-        steps = list(_called_tools(extras.get("toolscalled")))
-        is_answer = messages and messages[0].role == "assistant"
-        yield from [*steps, *messages] if is_answer else [*messages, *steps]
-
-
-def _called_tools(calls: Any) -> Iterator[Message]:
-    """Read DeepEval's tool calls, each of which holds its own result."""
-    for number, call in enumerate(calls if isinstance(calls, list) else passages(calls)):
-        named = call.items() if isinstance(call, Mapping) else [("name", call)]
-        parts = {plain(name): value for name, value in named}
-        yield from tool_steps(
-            number, parts.get("name") or "", parts.get("inputparameters"), parts.get("output")
-        )
-
-
-def tool_steps(number: int, name: str, arguments: Any, output: Any) -> Iterator[Message]:
-    call = ToolCall(id=f"call_{number}", name=name, arguments=arguments or "{}")
-    yield Message(role="assistant", tool_calls=(call,))
-    if output is not None:
-        yield Message(role="tool", content=as_text(output), tool_call_id=call.id)

@@ -16,7 +16,8 @@ from caims_evals.readers.files import Location, distinct_rows, log_warning, read
 from caims_evals.readers.record import Record, numbered
 from caims_evals.readers.shapes import Held, held_in, is_verdict, record_of
 from caims_evals.readers.source import Row, Source, open_source
-from caims_evals.readers.syntax import Unrecognised, is_ours
+from caims_evals.readers.syntax import Unrecognised
+from caims_evals.readers.wrappers import is_ours
 
 _FIX = "Give the JSON Lines that `caims score -o` saved, or a host's output with our scorer in it."
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from caims_core._base.errors import InputError
+from caims_core._base.foreign import dig, objects, part
 from caims_core._scoring.notices import NO_TEXT_CAVEAT
 from caims_core._scoring.results import parse_verdict
 from caims_evals.readers import inspect_logs
@@ -16,7 +17,7 @@ from caims_evals.readers.lm_eval_samples import lm_eval_record
 from caims_evals.readers.promptfoo_text import is_result, result_record, result_tags
 from caims_evals.readers.record import Record
 from caims_evals.readers.rows import row_record
-from caims_evals.readers.syntax import is_ours
+from caims_evals.readers.wrappers import is_ours
 
 _RAISED = re.compile(r"\A.{0,200}?caims_core[\w.]*+: ")
 
@@ -68,25 +69,25 @@ def held_in(row: Mapping[str, Any]) -> Held:
     if is_verdict(row):
         return Held([row])
     if is_ours(row) and row["kind"] == "debate":
-        return Held([turn["verdict"] for turn in row["turns"] if turn["verdict"]])
+        return Held([turn["verdict"] for turn in objects(row, "turns") if turn.get("verdict")])
     if isinstance(row, inspect_logs.Sample):
-        saved = (score.get("metadata") for score in (row["scores"] or {}).values())
+        saved = (dig(score, "metadata") for score in part(row, "scores").values())
         lost = "The sample failed." if row["error"] else "The sample has no CAIMS score."
         return Held([*filter(is_verdict, saved)][:1], lost, inspect_logs.identity(row))
     if is_result(row):
-        parts = list(_assertions(row.get("gradingResult") or {}))
-        reasons = [str(part.get("reason")) for part in parts] or [str(row.get("error"))]
+        parts = list(_assertions(part(row, "gradingResult")))
+        reasons = [str(one.get("reason")) for one in parts] or [str(row.get("error"))]
         failed = (
             _cause(r) for r in reasons if "caims_core" in r or (row.get("error") and not parts)
         )
-        verdicts = [*filter(is_verdict, (part.get("metadata") for part in parts))][:1]
+        verdicts = [*filter(is_verdict, (one.get("metadata") for one in parts))][:1]
         return Held(verdicts, next(failed, None), {"metadata": result_tags(row)})
     if is_lm_eval(row):
-        return Held([*filter(is_verdict, [(row.get("doc") or {}).get("caims")])])
-    ours = [m for m in row.get("metricsData") or () if "CAIMS" in str(m.get("name"))]
+        return Held([*filter(is_verdict, [dig(row, "doc", "caims")])])
+    ours = [m for m in objects(row, "metricsData") if "CAIMS" in str(m.get("name"))]
     for metric in ours:
         with suppress(json.JSONDecodeError):
-            logs = json.loads(metric.get("verboseLogs") or "")
+            logs = json.loads(str(metric.get("verboseLogs")))
             if verdicts := [*filter(is_verdict, logs if isinstance(logs, list) else [logs])]:
                 return Held(verdicts)
     return Held([], next((str(m["error"]) for m in ours if m.get("error")), None))
@@ -98,6 +99,6 @@ def _cause(reason: str) -> str:
 
 
 def _assertions(result: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
-    for part in result.get("componentResults") or ():
-        yield part
-        yield from _assertions(part)
+    for component in objects(result, "componentResults"):
+        yield component
+        yield from _assertions(component)

@@ -16,8 +16,8 @@ from typing import IO, Any
 from pydantic import ValidationError
 
 from caims_core._base.errors import InputError, describe_invalid
+from caims_core._base.text_files import encoding_of
 from caims_evals.readers import limits
-from caims_evals.readers.encodings import encoding_of
 
 STDIN = "-"
 _GZIP, _ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
@@ -53,8 +53,7 @@ class Source:
 
     @cached_property
     def _encoding(self) -> str:
-        with self.path.open("rb") as file:
-            return encoding_of(file, self.name, self.warn)
+        return encoding_of(self.path, self.name, self.warn)
 
     def has_suffix(self, *suffixes: str) -> bool:
         return self.name.lower().endswith(suffixes)
@@ -101,16 +100,15 @@ class Source:
 
 @contextmanager
 def naming_faults(source: Source, place: Callable[[], str]) -> Iterator[None]:
-    """Other programs' files are read on trust, so any slip in one is put down to the file."""
+    """Add the file and the place to an error in the input. Any other error is our own."""
     try:
         yield
     except InputError as error:
         raise error if isinstance(error, _Placed) else source.error(place(), error) from None
     except ValidationError as error:
         raise source.error(place(), f"{describe_invalid(error)}.") from None
-    except (LookupError, TypeError, AttributeError, RecursionError) as error:
-        problem = f"a part is missing or of the wrong kind ({type(error).__name__}: {error})."
-        raise source.error(place(), f"{problem} Use the file as its program wrote it.") from None
+    except RecursionError:
+        raise source.error(place(), limits.too_deep()) from None
 
 
 @contextmanager

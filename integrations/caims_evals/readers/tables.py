@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from operator import eq
 
 from caims_core._base.errors import InputError
-from caims_evals.readers.columns import Columns, listed, missing, plain
-from caims_evals.readers.encodings import check_decoded
+from caims_core._base.text_files import check_decoded
+from caims_core._base.words import plain
+from caims_evals.readers.columns import Columns, listed, missing
 from caims_evals.readers.source import Cells, Row, Source
 
 HEADER_WITHIN = 50

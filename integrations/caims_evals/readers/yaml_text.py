@@ -10,8 +10,8 @@ from typing import Any
 import yaml
 
 from caims_core._base.errors import InputError
+from caims_core._base.text_files import check_decoded
 from caims_evals.readers import limits
-from caims_evals.readers.encodings import check_decoded
 from caims_evals.readers.source import Row, Source
 
 _NULLS = ("", "~", "null", "Null", "NULL")

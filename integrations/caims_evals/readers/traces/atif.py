@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from caims_core._base.foreign import dig, need, objects
 from caims_evals.readers.record import Record
-from caims_evals.readers.traces.building import Event, Trace, dig
+from caims_evals.readers.traces.building import Event, Trace
 
 _NO_CALLS = "Some agent steps have results but no calls, so those calls are missing."
 
@@ -15,10 +16,10 @@ def recognises(documents: Sequence[Event]) -> bool:
 def read(documents: Iterable[Event]) -> Iterator[Record]:
     for document in documents:
         trace = Trace()
-        for number, step in enumerate(document["steps"]):
+        for number, step in enumerate(objects(document, "steps")):
             if dig(step, "extra", "context_management", "type") == "compaction":
                 trace.compacted()
-            is_agent = step["source"] == "agent"
+            is_agent = need(step, "source") == "agent"
             trace.said("assistant" if is_agent else step["source"], step.get("message"), number)
             if is_agent:
                 _add_calls(trace, step, number)
@@ -26,9 +27,11 @@ def read(documents: Iterable[Event]) -> Iterator[Record]:
 
 
 def _add_calls(trace: Trace, step: Event, number: int) -> None:
-    calls, results = step.get("tool_calls") or [], dig(step, "observation", "results") or []
+    calls, results = objects(step, "tool_calls"), objects(step, "observation", "results")
     for call in calls:
-        trace.called(number, call.get("tool_call_id"), call["function_name"], call.get("arguments"))
+        trace.called(
+            number, call.get("tool_call_id"), need(call, "function_name"), call.get("arguments")
+        )
     only = calls[0].get("tool_call_id") if len(calls) == 1 else None
     for result in results:
         trace.answered(result.get("source_call_id") or only, result.get("content"))

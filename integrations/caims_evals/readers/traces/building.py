@@ -5,18 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from caims_core import Message, ToolCall
+from caims_core._base.chat import text_in
 from caims_core._base.values import as_text
-from caims_evals.readers.chat import text_in
 from caims_evals.readers.record import Record
 
 Event = dict[str, Any]
-
-
-def dig(value: Any, *keys: str) -> Any:
-    """Follow keys into nested objects, and give None where one is missing."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 def exit_code(value: Any) -> int | None:

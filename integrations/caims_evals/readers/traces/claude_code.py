@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from caims_evals.readers.chat import read_messages
+from caims_core._base.chat import read_messages
+from caims_core._base.foreign import dig
 from caims_evals.readers.record import Record
-from caims_evals.readers.traces.building import Event, Trace, dig
+from caims_evals.readers.traces.building import Event, Trace
 
 
 def _is_turn(line: Event) -> bool:
@@ -20,7 +21,9 @@ def read(lines: Iterable[Event]) -> Iterator[Record]:
     main, side, has_main, session = Trace(), Trace(), False, None
     seen = set()
     for number, line in enumerate(lines):
-        if (name := line.get("uuid")) and name in seen:  # a resumed session repeats lines
+        if (
+            name := str(line.get("uuid") or "")
+        ) and name in seen:  # a resumed session repeats lines
             continue
         seen.add(name)
         trace = side if line.get("isSidechain") or line.get("parent_tool_use_id") else main

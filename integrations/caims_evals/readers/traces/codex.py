@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from caims_evals.readers.chat import text_in
+from caims_core._base.chat import text_in
+from caims_core._base.foreign import dig, need, part
 from caims_evals.readers.record import Record
-from caims_evals.readers.traces.building import Event, Trace, dig, exit_code
+from caims_evals.readers.traces.building import Event, Trace, exit_code
 
 _CALLS = {"function_call": "arguments", "custom_tool_call": "input", "local_shell_call": "action"}
 _EXIT = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})\s*$", re.MULTILINE)
@@ -30,14 +31,14 @@ def read(lines: Iterable[Event]) -> Iterator[Record]:
     for line in lines:
         if _is_rollout(line):
             trace.compactions = trace.compactions or 0
-        item = line["payload"] if line.get("type") == "response_item" else line
-        kind = item.get("type", "message" if "role" in item else "")
+        item = part(line, "payload") if line.get("type") == "response_item" else line
+        kind = str(item.get("type", "message" if "role" in item else ""))
         if kind == "session_meta":
             session = session or dig(line, "payload", "id")
         elif kind == "compacted":
             trace.compacted()
         elif kind == "message":
-            trace.said(item["role"], item.get("content"), response)
+            trace.said(need(item, "role"), item.get("content"), response)
             response += item["role"] == "user"
         elif kind in _CALLS:
             trace.called(

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
+from caims_core._base.foreign import dig, need, objects, part
 from caims_evals.readers.record import Record
-from caims_evals.readers.traces.building import Event, Trace, dig, exit_code
+from caims_evals.readers.traces.building import Event, Trace, exit_code
 
 _STILL_RUNNING = -1
 _NO_METADATA = "Actions that were not made through tool calls were left out."
@@ -22,7 +23,9 @@ def _runs(items: Iterable[Event]) -> Iterator[tuple[Any, Iterable[Event]]]:
     if _events(first) is None:
         yield None, chain([first], rest)
     else:
-        yield from ((row.get("instance_id"), _events(row) or ()) for row in chain([first], rest))
+        yield from (
+            (row.get("instance_id"), objects(row, "history")) for row in chain([first], rest)
+        )
 
 
 def _several(items: Sequence[Event]) -> list[Event]:
@@ -42,16 +45,23 @@ def read(items: Iterable[Event]) -> Iterator[Record]:
             if action == "condensation":
                 trace.compacted()
             if action and made:
-                response = dig(made, "model_response", "id") or event["id"]
+                response = dig(made, "model_response", "id") or need(event, "id")
                 trace.said("assistant", dig(event, "args", "thought"), response)
-                trace.called(response, event["id"], made["function_name"], _arguments(event, made))
-                calls.add(event["id"])
+                calls.add(call_id := str(need(event, "id")))
+                trace.called(
+                    response, call_id, need(made, "function_name"), _arguments(event, made)
+                )
             elif action in ("message", "system"):
-                role = "assistant" if event["source"] == "agent" else "user"
+                role = "assistant" if need(event, "source") == "agent" else "user"
                 trace.said(role if action == "message" else action, dig(event, "args", "content"))
-            elif action in ("run", "run_ipython", "read", "edit") and event["source"] == "agent":
+            elif (
+                action in ("run", "run_ipython", "read", "edit")
+                and need(event, "source") == "agent"
+            ):
                 trace.caveats[_NO_METADATA] = None
-            elif event.get("observation") not in (None, "null") and event.get("cause") in calls:
+            elif (
+                event.get("observation") not in (None, "null") and str(event.get("cause")) in calls
+            ):
                 code = dig(event, "extras", "metadata", "exit_code")
                 failed = event["observation"] == "error" or None
                 _answer(trace, event["cause"], event.get("content"), failed, code)
@@ -60,11 +70,11 @@ def read(items: Iterable[Event]) -> Iterator[Record]:
 
 def _arguments(event: Event, made: Event) -> Any:
     """The event's own are the harness's translation, so the model's come first."""
-    for choice in dig(made, "model_response", "choices") or ():
-        for call in dig(choice, "message", "tool_calls") or ():
+    for choice in objects(made, "model_response", "choices"):
+        for call in objects(choice, "message", "tool_calls"):
             if call.get("id") == made.get("tool_call_id"):
                 return dig(call, "function", "arguments")
-    return {key: value for key, value in (event.get("args") or {}).items() if key != "thought"}
+    return {key: value for key, value in part(event, "args").items() if key != "thought"}
 
 
 def _answer(trace: Trace, call_id: Any, content: Any, failed: bool | None, code: Any) -> None:
@@ -85,15 +95,15 @@ def read_sdk(items: Iterable[Event]) -> Iterator[Record]:
             if kind == "SystemPromptEvent":
                 trace.said("system", dig(event, "system_prompt", "text"))
             elif kind == "MessageEvent":
-                trace.said(event["llm_message"]["role"], event["llm_message"].get("content"))
+                trace.said(need(event, "llm_message", "role"), dig(event, "llm_message", "content"))
             elif kind == "ActionEvent":
                 response = event.get("llm_response_id") or call_id
-                action = {k: v for k, v in (event.get("action") or {}).items() if k != "kind"}
+                action = {k: v for k, v in part(event, "action").items() if k != "kind"}
                 trace.said("assistant", event.get("thought"), response)
                 arguments = action or dig(event, "tool_call", "arguments")
-                trace.called(response, call_id, event["tool_name"], arguments)
+                trace.called(response, call_id, need(event, "tool_name"), arguments)
             elif kind == "ObservationEvent":
-                seen = event["observation"]
+                seen = part(event, "observation")
                 content = seen.get("content", seen.get("output"))
                 _answer(trace, call_id, content, bool(seen.get("is_error")), seen.get("exit_code"))
             elif kind in ("AgentErrorEvent", "UserRejectObservation"):

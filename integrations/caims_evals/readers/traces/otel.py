@@ -7,10 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from caims_core._base.chat import text_in
 from caims_core._base.errors import InputError
-from caims_evals.readers.chat import text_in
+from caims_core._base.foreign import dig, need, objects, part
 from caims_evals.readers.record import Record
-from caims_evals.readers.traces.building import Event, Trace, dig
+from caims_evals.readers.traces.building import Event, Trace
 
 _ENVELOPES = ("resourceSpans", "batches", "scopeSpans", "instrumentationLibrarySpans", "spans")
 _ARGUMENTS = ("gen_ai.tool.call.arguments", "gen_ai.tool.args", "gcp.vertex.agent.tool_call_args")
@@ -65,9 +66,8 @@ def _raw_spans(item: Any) -> Iterator[Event]:
 
 
 def _span(raw: Event) -> _Span:
-    attributes = raw.get("attributes") or {}
-    if isinstance(attributes, list):
-        attributes = _value({"kvlistValue": {"values": attributes}})
+    is_listed = isinstance(raw.get("attributes"), list)
+    attributes = _pairs(objects(raw, "attributes")) if is_listed else part(raw, "attributes")
     status = dig(raw, "status", "code") or dig(raw, "status", "status_code")
     return _Span(
         trace=str(
@@ -87,12 +87,15 @@ def _sortable(start: Any) -> str:
     return str(start)
 
 
+def _pairs(pairs: list[Event]) -> Event:
+    return {need(pair, "key", kind=str): _value(part(pair, "value")) for pair in pairs}
+
+
 def _value(wrapped: Event) -> Any:
     if "kvlistValue" in wrapped:
-        pairs = wrapped["kvlistValue"].get("values", ())
-        return {pair["key"]: _value(pair.get("value") or {}) for pair in pairs}
+        return _pairs(objects(wrapped, "kvlistValue", "values"))
     if "arrayValue" in wrapped:
-        return [_value(item) for item in wrapped["arrayValue"].get("values", ())]
+        return [_value(item) for item in objects(wrapped, "arrayValue", "values")]
     return next(iter(wrapped.values()), None)
 
 
@@ -101,11 +104,11 @@ def _outermost(spans: Sequence[_Span]) -> Iterator[_Span]:
     children = defaultdict(list)
     for index, span in enumerate(spans):
         if span.parent is not None and span.parent != span.id:
-            children[span.trace, span.parent].append(index)
+            children[span.trace, str(span.parent)].append(index)
     inside, todo = set(), [span for span in spans if span.is_tool]
     while todo:
         span = todo.pop()
-        inside.update(found := children.pop((span.trace, span.id), []))
+        inside.update(found := children.pop((span.trace, str(span.id)), []))
         todo += (spans[index] for index in found)
     return (span for index, span in enumerate(spans) if index not in inside)
 
@@ -143,7 +146,5 @@ def _messages(span: _Span, listed: str, numbered: str) -> list[tuple[str, str]]:
 
 
 def _words(message: Event) -> str:
-    parts = (
-        part.get("content") for part in message.get("parts") or () if part.get("type") == "text"
-    )
+    parts = (one.get("content") for one in objects(message, "parts") if one.get("type") == "text")
     return text_in(message.get("content")) or "\n".join(map(text_in, parts))

@@ -7,9 +7,10 @@ from contextlib import suppress
 from itertools import chain
 from typing import Any
 
-from caims_evals.readers.chat import read_call, text_in
+from caims_core._base.chat import read_call, text_in
+from caims_core._base.foreign import dig, need, objects
 from caims_evals.readers.record import Record
-from caims_evals.readers.traces.building import Event, Trace, dig, exit_code
+from caims_evals.readers.traces.building import Event, Trace, exit_code
 
 _TOOLS = (
     "create open edit insert goto scroll_up scroll_down find_file search_dir search_file submit"
@@ -27,14 +28,14 @@ def recognises(documents: Sequence[Event]) -> bool:
 def read(documents: Iterable[Event]) -> Iterator[Record]:
     for document in documents:
         trace = Trace(None)
-        for message in document.get("history") or ():  # only for the task: it repeats the steps
+        for message in objects(document, "history"):  # only for the task: it repeats the steps
             if not message.get("is_demo"):
                 if message.get("role") == "assistant":
                     break
-                trace.said(message.get("role"), message.get("content"))
-        for number, step in enumerate(document["trajectory"]):
+                trace.said(str(message.get("role")), message.get("content"))
+        for number, step in enumerate(objects(document, "trajectory")):
             trace.said("assistant", step.get("thought"), number)
-            if words := (step["action"] or "").split(maxsplit=2):
+            if words := text_in(step.get("action")).split(maxsplit=2):
                 tool = words[0] if words[0] in _TOOLS.split() else "bash"
                 path = _path(tool, words, step.get("state"))
                 trace.called(number, number, tool, {"command": step["action"]} | path)
@@ -68,7 +69,7 @@ def read_mini(items: Iterable[Event]) -> Iterator[Record]:
         yield _mini_trace(chain([first], rest)).record()
         return
     for document in chain([first], rest):
-        yield _mini_trace(document["messages"]).record(document.get("instance_id"))
+        yield _mini_trace(objects(document, "messages")).record(document.get("instance_id"))
 
 
 def _mini_trace(messages: Iterable[Event]) -> Trace:
@@ -95,9 +96,9 @@ def _mini_trace(messages: Iterable[Event]) -> Trace:
 
 
 def _commands(message: Event, text: str) -> list[tuple[str | None, Any]]:
-    if actions := dig(message, "extra", "actions"):
-        return [(one.get("tool_call_id"), {"command": one["command"]}) for one in actions]
-    if calls := message.get("tool_calls"):
+    if actions := objects(message, "extra", "actions"):
+        return [(one.get("tool_call_id"), {"command": need(one, "command")}) for one in actions]
+    if calls := objects(message, "tool_calls"):
         return [(call.id, call.arguments) for call in map(read_call, calls)]
     block = _BLOCK.search(text)
     command, closed, _ = text[block.end() :].partition("\n```") if block else ("", "", "")

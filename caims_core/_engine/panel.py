@@ -1,0 +1,108 @@
+"""The judges and the rubric: which calls an interaction needs, and the verdict that they give."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from caims_core._base.errors import ConfigError
+from caims_core._base.interaction import Interaction
+from caims_core._base.settings import Settings
+from caims_core._models.backend import Backend
+from caims_core._models.call import Answer, Call, Outcome
+from caims_core._models.caller import require_prices
+from caims_core._models.huggingface import HuggingFaceModel
+from caims_core._models.protocol import ChatModel
+from caims_core._models.runtime import Runtime
+from caims_core._rubric.parts import Part, parts_of
+from caims_core._rubric.rubric import Rubric
+from caims_core._scoring.assemble import Assembler, Judge
+from caims_core._scoring.parts import Tone
+from caims_core._scoring.prompts.prompt import Marks
+from caims_core._scoring.prompts.tone import TonePrompt
+from caims_core._scoring.prompts.version_1 import Version1
+from caims_core._scoring.prompts.yes_no import YesNo
+from caims_core._scoring.transcript import Transcript, write_transcript
+from caims_core._scoring.verdict import Verdict
+
+if TYPE_CHECKING:
+    from caims_core._citations.checker import Check, Checker
+
+
+@dataclass(frozen=True)
+class Job:
+    interaction: Interaction
+    transcript: Transcript
+    marks: list[Call[Marks]]
+    tone: list[Call[Tone]]
+
+    @property
+    def calls(self) -> list[Call[Any]]:
+        return [*self.marks, *self.tone]
+
+
+class Panel:
+    """Making one needs no key and no SDK. Any number of runs can use it at once."""
+
+    def __init__(
+        self,
+        judges: Sequence[str | ChatModel],
+        rubric: Rubric,
+        settings: Settings,
+        runtime: Runtime,
+    ) -> None:
+        self.rubric, self.settings, self.runtime = rubric, settings, runtime
+        self.models = [runtime.model(judge, settings) for judge in judges]
+        for name, count in Counter(model.name for model in self.models).items():
+            if count > 1:
+                raise ConfigError(
+                    f"The judge {name} is listed twice. To repeat one, raise samples."
+                )
+        require_prices(self.models, settings)
+        self._judges = [_judge(model, part) for model in self.models for part in parts_of(rubric)]
+        self._tone_judge = _tone_judge(self.models) if settings.tone else None
+        self._assembler = Assembler(self._judges, rubric, settings)
+        self.scoring = self._assembler.scoring
+        self.checker: Checker | None = None
+        if settings.check_citations or settings.strict_citations:
+            from caims_core._citations import checker
+
+            self.checker = checker.Checker(settings, runtime.cache(settings))
+
+    def check(self) -> None:
+        """Raise now what the first call would raise for a missing key or package."""
+        for model in self.models:
+            model.check()
+
+    def job(self, interaction: Interaction) -> Job:
+        job = Job(interaction, write_transcript(interaction, self.settings), [], [])
+        if job.transcript.is_empty:
+            return job
+        for judge in self._judges:
+            samples = 1 if judge.model.in_process else self.settings.samples  # it is deterministic
+            job.marks.extend(
+                judge.prompt.calls(judge.model, interaction, job.transcript.text, samples)
+            )
+        if self._tone_judge is not None:
+            job.tone.extend(TonePrompt().calls(self._tone_judge, interaction, "", 1))
+        return job
+
+    def verdict(self, job: Job, outcomes: Sequence[Outcome[Any]], check: "Check | None") -> Verdict:
+        answers = list(map(Answer, job.marks, outcomes))
+        tone = outcomes[-1] if job.tone else None
+        return self._assembler.verdict(job.interaction, job.transcript, answers, tone, check)
+
+
+def _judge(model: Backend, part: Part) -> Judge:
+    if isinstance(model, HuggingFaceModel):
+        return Judge(model.yes_no, YesNo(part))
+    return Judge(model, Version1(part))
+
+
+def _tone_judge(models: Sequence[Backend]) -> Backend:
+    if (model := next((one for one in models if not one.in_process), None)) is None:
+        raise ConfigError(
+            "The local judge answers only yes or no, so it cannot rate tone. Add another judge, or "
+            "turn tone off."
+        )
+    return model

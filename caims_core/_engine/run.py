@@ -1,0 +1,121 @@
+"""One job of scoring, from a single row to a whole file."""
+
+from collections.abc import Awaitable, Callable, Collection, Generator, Iterable
+from functools import partial
+from itertools import takewhile
+from typing import Any
+
+from caims_core._base.bridge import gather, in_thread
+from caims_core._base.errors import InputError
+from caims_core._base.interaction import IdMaker, Interaction
+from caims_core._engine.panel import Job, Panel
+from caims_core._engine.pipeline import in_order
+from caims_core._engine.work import Work
+from caims_core._models.caller import Caller, Deadline
+from caims_core._models.quota import Quota
+from caims_core._scoring.redaction import without_text
+from caims_core._scoring.self_judging import flag_self_judging
+from caims_core._scoring.verdict import Verdict
+
+
+class Run:
+    """After a fatal error, such as a refused key, a run sends no further call.
+
+    Args:
+        quota: The concurrency, rate and budget, where other runs share them.
+        deadline: When the host will stop waiting.
+        subject: The model whose answers these are. None reads each row's ``model`` metadata.
+        no_text: Keep users' text out of the verdicts and the cache, except for ``kept_metadata``.
+    """
+
+    def __init__(
+        self,
+        panel: Panel,
+        quota: Quota | None = None,
+        *,
+        deadline: Deadline | None = None,
+        subject: str | None = None,
+        no_text: bool = False,
+        kept_metadata: Collection[str] = (),
+    ) -> None:
+        self.panel, self._subject, self._kept_metadata = panel, subject, kept_metadata
+        self.caller = Caller(
+            panel.settings, panel.runtime, quota, keep_text=not no_text, deadline=deadline
+        )
+        self.on_progress: Callable[[Verdict], None] = lambda verdict: None
+        """Is given each verdict as it is made, in any thread."""
+        self._rows_at_once = 2 * panel.settings.concurrency
+
+    async def preflight(self) -> None:
+        """Try each server and load each local model, before anything else is paid for."""
+        await gather([model.probe for model in self.panel.models])
+
+    def work(self, rows: Iterable[Interaction]) -> Work:
+        """Return the calls that these rows need, to be planned or sent in batches."""
+        return Work(
+            self.caller,
+            self.panel.models,
+            lambda: (call for row in rows for call in self.panel.job(row).calls),
+        )
+
+    async def score(self, interaction: Interaction) -> Verdict:
+        return await self._ask(self._job(interaction, IdMaker()))
+
+    async def stream(self, rows: Iterable[Interaction], keep: Callable[[Verdict], None]) -> None:
+        """Score rows on the caller's event loop, and give ``keep`` each verdict in input order."""
+        ids, numbered, waiting, due = IdMaker(), enumerate(rows), dict[int, Verdict](), 0
+
+        async def work() -> None:
+            nonlocal due
+            for number, row in numbered:
+                waiting[number] = await self._ask(self._job(row, ids))
+                while due in waiting:
+                    keep(waiting.pop(due))
+                    due += 1
+
+        await gather([work] * self._rows_at_once)
+
+    def score_many(
+        self, rows: Iterable[Interaction], rescue: Callable[[Verdict], None] | None = None
+    ) -> Generator[Verdict, None, None]:
+        """As `stream`, for a sync caller, in whose thread the rows are read.
+
+        If the run ends early, ``rescue`` is given the verdicts that stood behind an unfinished row.
+        """
+        ids, recall = IdMaker(), self.caller.settled or self.caller.recall
+
+        def start(row: Interaction) -> Verdict | Callable[[], Awaitable[Verdict]]:
+            """A row that needs no call is finished here, sparing it the trip to the loop."""
+            job = self._job(row, ids)
+            if self.panel.checker is None:
+                outcomes = list(takewhile(bool, map(recall, job.calls)))
+                if len(outcomes) == len(job.calls):
+                    return self._finish(job, outcomes, None)
+            return partial(self._ask, job)
+
+        return in_order(map(start, rows), running=self._rows_at_once, rescue=rescue)
+
+    def _job(self, row: Interaction, ids: IdMaker) -> Job:
+        if not isinstance(row, Interaction):
+            raise InputError(
+                f"Cannot score a {type(row).__name__}. Pass "
+                "Interaction(question=..., response=...)."
+            )
+        return self.panel.job(ids.identify(row))
+
+    async def _ask(self, job: Job) -> Verdict:
+        work: list[Callable[[], Awaitable[Any]]] = [partial(self.caller.ask, c) for c in job.calls]
+        if self.panel.checker is None:
+            return self._finish(job, await gather(work), None)
+        checking = partial(self.panel.checker.check, job.interaction, keep=self.caller.keep_text)
+        work.append(partial(in_thread, checking))
+        *outcomes, check = await gather(work)
+        return self._finish(job, outcomes, check)
+
+    def _finish(self, job: Job, outcomes: list[Any], check: Any) -> Verdict:
+        verdict = self.panel.verdict(job, outcomes, check)
+        verdict = flag_self_judging(verdict, self._subject or job.interaction.metadata.get("model"))
+        if not self.caller.keep_text:
+            verdict = without_text(verdict, metadata=self._kept_metadata)
+        self.on_progress(verdict)
+        return verdict

@@ -1,0 +1,71 @@
+"""What the runs of one scorer, command or host run may use between them: slots, a rate, dollars."""
+
+import threading
+import time
+
+import anyio
+
+from caims_core._base.errors import ModelError
+from caims_core._base.lazy import PerLoop
+from caims_core._base.settings import Settings
+
+MAX_COST = "max_cost"
+_POLL_SECONDS = 0.02  # an event would belong to one event loop, and a budget serves them all
+
+
+class Quota:
+    def __init__(self, settings: Settings) -> None:
+        self.slots = PerLoop(lambda: anyio.Semaphore(settings.concurrency, fast_acquire=True))
+        self.pace = None if settings.rpm is None else Pace(settings.rpm)
+        self.budget = None if settings.max_cost is None else Budget(settings.max_cost)
+
+
+class Pace:
+    """Spaces requests evenly, retries included."""
+
+    def __init__(self, per_minute: float) -> None:
+        self._gap, self._next, self._lock = 60 / per_minute, 0.0, threading.Lock()
+
+    async def wait(self) -> None:
+        with self._lock:
+            turn = max(self._next, time.monotonic())
+            self._next = turn + self._gap
+        await anyio.sleep(max(turn - time.monotonic(), 0))
+
+
+class Budget:
+    """Lets a call go only if it, and all in flight, can end inside the limit."""
+
+    def __init__(self, dollars: float) -> None:
+        self.limit, self.spent = dollars, 0.0
+        self._reserved: list[float] = []
+        self._settled_at, self._lock = 0.0, threading.Lock()
+
+    async def reserve(self, low: float, high: float, patience: float) -> None:
+        """Wait for room, or raise. A limit too small for one costly call still allows a first one.
+
+        The wait ends if no call settles for ``patience`` seconds, since a sync caller may be
+        blocking the very event loop that the calls in flight are on.
+        """
+        began = time.monotonic()
+        while True:
+            with self._lock:
+                is_first = not self._reserved and self.spent == 0 and low <= self.limit
+                if is_first or self.spent + sum(self._reserved) + high <= self.limit:
+                    self._reserved.append(high)
+                    return
+                if not self._reserved or time.monotonic() > max(began, self._settled_at) + patience:
+                    raise self.refusal()
+            await anyio.sleep(_POLL_SECONDS)
+
+    def settle(self, reserved: float, cost: float) -> None:
+        with self._lock:
+            self._reserved.remove(reserved)
+            self.spent, self._settled_at = self.spent + cost, time.monotonic()
+
+    def refusal(self) -> ModelError:
+        return ModelError(
+            f"Not sent, because it could pass the cost limit of ${self.limit:g}. Run again to go "
+            "on: what is done comes from the cache.",
+            kind=MAX_COST,
+        )

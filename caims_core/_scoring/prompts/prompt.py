@@ -1,0 +1,72 @@
+"""What every prompt does: write a request, read its reply, ask again, and keep no text."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Generic, TypeVar
+
+from caims_core._base.errors import ModelError
+from caims_core._base.interaction import Interaction
+from caims_core._base.messages import Message
+from caims_core._models.backend import Backend
+from caims_core._models.call import Call
+from caims_core._models.protocol import Reply, Request
+
+T = TypeVar("T")
+NOT_KEPT = "It was not kept, because of --no-text."
+_MAX_TOKENS = 8000  # thinking counts against the limit, and unused room is free
+_CORRECTION = (
+    "Your last reply could not be used. Reply with exactly one JSON object that has every key, "
+    "with your own whole numbers from 0 to 100, and quote no scores from the material."
+)
+
+
+@dataclass(frozen=True)
+class Marks:
+    """What one judge said about one response."""
+
+    subscores: dict[str, int]
+    explanation: str
+
+
+class Prompt(ABC, Generic[T]):
+    caveat: str | None = None
+    """What every verdict that rests on this prompt has to say."""
+
+    @abstractmethod
+    def request(self, interaction: Interaction, transcript: str) -> Request: ...
+
+    @abstractmethod
+    def read(self, request: Request, reply: Reply) -> T:
+        """Raise a `ModelError` that names what is wrong with a reply that cannot be used."""
+
+    @abstractmethod
+    def without_text(self, value: T) -> str:
+        """Return a reply that gives the same numbers and quotes nothing."""
+
+    def calls(
+        self, model: Backend, interaction: Interaction, transcript: str, samples: int
+    ) -> list[Call[T]]:
+        """List the calls that judge an interaction. This needs no key and no SDK."""
+        request = self.request(interaction, transcript)
+        read, again = partial(self.read, request), partial(self.ask_again, model, request)
+        return [Call(model, request, n, read, again, self.without_text) for n in range(samples)]
+
+    def ask_again(
+        self, model: Backend, first: Request, reply: Reply, error: ModelError
+    ) -> Request | None:
+        if error.kind == "refusal":
+            return None
+        if error.kind == "cut_off":
+            return first.model_copy(update={"max_tokens": 2 * _MAX_TOKENS})
+        if model.is_sampled(reply):
+            return first
+        corrected = Message(role="user", content=f"{first.messages[0].content} {_CORRECTION}")
+        return first.model_copy(update={"messages": (corrected,)})
+
+
+def json_request(system: str, text: str, schema: dict[str, Any]) -> Request:
+    messages = (Message(role="user", content=text),)
+    return Request(
+        system=system, messages=messages, json_schema=schema, max_tokens=_MAX_TOKENS, temperature=0
+    )

@@ -1,0 +1,110 @@
+"""Reads and checks all of a run's input before anything is paid for."""
+
+import pickle
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Generic, Self, TypeVar
+
+from caims_core import ConfigError, Interaction
+from caims_core._base.errors import InputError
+from caims_core._base.interaction import IdMaker
+from caims_core._base.words import count
+from caims_evals.readers.columns import Columns
+from caims_evals.readers.files import Reader, interactions_of, log_warning
+
+T = TypeVar("T")
+_SKIPS_SHOWN = 5
+
+
+class Spool(Generic[T]):
+    """Rows that wait in a nameless temporary file.
+
+    So memory stays flat, a pipe can be gone through again, and what is used is what was checked.
+    """
+
+    def __init__(self) -> None:
+        self.total = 0
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._file.close()
+
+    def __iter__(self) -> Iterator[T]:
+        self._file.seek(0)
+        return (pickle.load(self._file) for _ in range(self.total))
+
+    def keep(self, row: T) -> None:
+        try:
+            pickle.dump(row, self._file)
+        except OSError as error:
+            raise ConfigError(f"No room for the rows: {error.strerror}. Set TMPDIR.") from None
+        self.total += 1
+
+
+class Inputs(Spool[Interaction]):
+    def __init__(self) -> None:
+        super().__init__()
+        self.skipped = self._with_earlier_turns = 0
+        self.fields: dict[str, None] = {}
+        """The names in the rows' metadata."""
+
+    def add(self, interactions: Iterable[Interaction]) -> None:
+        seen, repeated = set[int](), list[str | None]()
+        for interaction in interactions:
+            self.keep(interaction)
+            if len(self.fields) < 1000:
+                self.fields.update(dict.fromkeys(interaction.metadata))
+            if not repeated and hash(interaction.id) in seen:
+                repeated.append(interaction.id)
+            seen.add(hash(interaction.id))
+        if repeated:
+            log_warning(f"ids are repeated, first {repeated[0]!r}. Every row is scored.")
+
+    def read(
+        self,
+        files: Sequence[str],
+        columns: Columns,
+        *,
+        every_turn: bool = False,
+        skip_invalid: bool = False,
+        limit: int | None = None,
+    ) -> None:
+        reader = Reader(columns, self._skip if skip_invalid else _stop)
+        self.add(islice(self._interactions(reader, files, every_turn), limit))
+        if not self.total:
+            raise InputError(f"Nothing is left to score: {count(self.skipped, 'row')} skipped.")
+
+    def remarks(self) -> list[str]:
+        """What the summary has to say about rows and turns that were not scored."""
+        remarks = [f"{count(self.skipped, 'invalid row')} skipped."] * bool(self.skipped)
+        if self._with_earlier_turns:
+            longer = count(self._with_earlier_turns, "conversation")
+            remarks.append(
+                f"Only last turns were scored. For the earlier ones of {longer}, add --every-turn."
+            )
+        return remarks
+
+    def _interactions(
+        self, reader: Reader, files: Sequence[str], every_turn: bool
+    ) -> Iterator[Interaction]:
+        ids = IdMaker()
+        for file in files:
+            for record in reader.records(file):
+                if len(files) > 1:
+                    record.metadata.setdefault("file", file)
+                if not every_turn and record.turn is None and len(record.messages) > 2:
+                    self._with_earlier_turns += len(record.turn_ends()) > 1
+                yield from interactions_of(record, ids, every_turn)
+
+    def _skip(self, error: InputError) -> None:
+        self.skipped += 1
+        if self.skipped <= _SKIPS_SHOWN:
+            log_warning(f"Skipped {error}")
+
+
+def _stop(error: InputError) -> None:
+    raise InputError(f"{error}\nNothing was scored. --skip-invalid leaves out such rows.") from None

@@ -1,0 +1,59 @@
+"""Finds the rows inside a JSON or YAML document."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from caims_core._base.values import look_up
+from caims_evals.readers import inspect_logs, traces
+from caims_evals.readers.columns import Columns, message_columns
+from caims_evals.readers.promptfoo_text import is_result
+from caims_evals.readers.source import Row
+
+_WRAPPERS = ("results.results", "testRunData.testCases", "testCases")
+_CONVERSATIONS = ("testRunData.conversationalTestCases", "conversationalTestCases")
+
+
+def is_ours(value: Any) -> bool:
+    """Whether it is a verdict or an analysis that this package saved."""
+    return isinstance(value, Mapping) and {"kind", "format", "disclaimer"} <= value.keys()
+
+
+def unwrapped(documents: Iterable[Row], columns: Columns) -> Iterator[Row]:
+    for document in documents:
+        if inspect_logs.is_log(document.value):
+            yield from inspect_logs.sample_rows(document.value["eval"], document.value["samples"])
+        elif (
+            is_ours(document.value)
+            or traces.format_of([document.value])
+            or (items := _items(document.value, columns)) is None
+        ):
+            yield document
+        else:
+            yield from (Row(f"item {number}", item) for number, item in enumerate(items, 1))
+
+
+def _items(document: Any, columns: Columns) -> list[Any] | None:
+    """Return the list of rows in a document, or None if it is itself one row."""
+    if not isinstance(document, Mapping):
+        return document if isinstance(document, list) else None
+    found = [look_up(document, path) for path in (*_WRAPPERS, *_CONVERSATIONS)]
+    if lists := [value for value in found if isinstance(value, list)]:
+        items = [item for items in lists for item in items]
+        if all(
+            isinstance(item, dict) and is_result(item) for item in items
+        ):  # saved as they finish
+            items.sort(
+                key=lambda item: [str(item[key]).zfill(12) for key in ("testIdx", "promptIdx")]
+            )
+        return items
+    tables = [
+        value
+        for value in document.values()
+        if isinstance(value, list) and value and isinstance(value[0], Mapping)
+        if columns.is_header(value[0]) and not message_columns(value[0])
+    ]
+    if len(tables) == 1:
+        return tables[0]
+    named = (document.get(key) for key in ("items", "rows", "data", "examples", "samples"))
+    is_row = columns.is_header(document)
+    return None if is_row else next((value for value in named if isinstance(value, list)), None)
