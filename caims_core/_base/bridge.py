@@ -79,20 +79,19 @@ class _Workers:
                 self._idle.release()
 
 
-class _Clerk:
-    """One thread, so that its jobs end in the order in which they came."""
+def _start_clerk() -> Callable[[Callable[[], None]], None]:
+    """Return a way to give jobs to one thread, which does them in the order in which they came."""
+    jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
 
-    def __init__(self) -> None:
-        self._jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
-        self.submit = self._jobs.put
-        threading.Thread(target=self._serve, name="caims-clerk", daemon=True).start()
-
-    def _serve(self) -> None:
+    def serve() -> None:
         while True:
-            self._jobs.get()()
+            jobs.get()()
+
+    threading.Thread(target=serve, name="caims-clerk", daemon=True).start()
+    return jobs.put
 
 
-_workers, _clerk = PerProcess(_Workers), PerProcess(_Clerk)
+_workers, _clerk = PerProcess(lambda: _Workers().submit), PerProcess(_start_clerk)
 
 
 async def in_thread(work: Callable[[], T], *, in_turn: bool = False) -> T:
@@ -112,7 +111,7 @@ async def in_thread(work: Callable[[], T], *, in_turn: bool = False) -> T:
         with contextlib.suppress(RuntimeError):  # the loop has closed
             schedule(done.set)
 
-    (_clerk if in_turn else _workers).get().submit(run)
+    (_clerk if in_turn else _workers).get()(run)
     await done.wait()
     return outcome.result()
 

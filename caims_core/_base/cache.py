@@ -25,14 +25,15 @@ class ReplyCache:
 
     def __init__(self, folder: Path) -> None:
         self.file = CacheFile(folder)
-        self.has_failed = False
+        self.has_failed = self._exists = False
         self._unsaved: dict[str, tuple[str, str]] = {}
         self._retrying = PerProcess(threading.Lock)
 
     def get(self, key: str) -> str | None:
         if unsaved := self._unsaved.get(key):
             return unsaved[1]
-        if not os.path.exists(self.file.path):  # noqa: PTH110 (Path's can raise)
+        self._exists = self._exists or os.path.exists(self.file.path)  # noqa: PTH110 (Path's can raise)
+        if not self._exists:
             return None
         try:
             statement = "SELECT reply, checksum FROM replies WHERE key = ?"

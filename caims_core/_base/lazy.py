@@ -31,9 +31,6 @@ class PerProcess(Generic[T]):
                     self._values[pid] = self._make()
         return self._values[pid]
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._make,)
-
 
 _loop_values: RunVar[WeakKeyDictionary[object, Any]] = RunVar("caims_loop_values")
 

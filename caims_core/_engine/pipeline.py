@@ -98,7 +98,9 @@ class _Jobs(Generic[T]):
             self._active -= 1
             if self.error is None and not future.cancelled():
                 self.error = future.exception()
-            self._changed.notify()
+            # While plenty of jobs are left the caller sleeps on: waking it for each costs CPU.
+            if self.error is not None or 4 * self._active <= 3 * self._running:
+                self._changed.notify()
 
 
 def _succeeded(future: Future[T]) -> bool:

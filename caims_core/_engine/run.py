@@ -82,13 +82,13 @@ class Run:
 
         If the run ends early, ``rescue`` is given the verdicts that stood behind an unfinished row.
         """
-        ids, recall = IdMaker(), self.caller.settled or self.caller.recall
+        ids = IdMaker()
 
         def start(row: Interaction) -> Verdict | Callable[[], Awaitable[Verdict]]:
             """A row that needs no call is finished here, sparing it the trip to the loop."""
             job = self._job(row, ids)
             if self.panel.checker is None:
-                outcomes = list(takewhile(bool, map(recall, job.calls)))
+                outcomes = list(takewhile(bool, map(self.caller.peek, job.calls)))
                 if len(outcomes) == len(job.calls):
                     return self._finish(job, outcomes, None)
             return partial(self._ask, job)

@@ -29,19 +29,24 @@ class Backoff:
 
     @asynccontextmanager
     async def admit(self) -> AsyncIterator[None]:
-        async with self._limiter:
+        try:
+            self._limiter.acquire_nowait()  # `acquire` always costs a turn of the event loop
+        except anyio.WouldBlock:
+            await self._limiter.acquire()
+        started_in = self._round
+        try:
             if self._resume_at > anyio.current_time():
                 await anyio.sleep_until(self._resume_at)
-            started_in = self._round
-            try:
-                yield
-            except Rejection as rejection:
-                # Calls that were sent together are refused together, which is one signal.
-                if rejection.status in (429, 529) and started_in == self._round:
-                    self._shrink(rejection)
-                raise
+            yield
             if self._size < math.inf:
                 self._resize(self._size + 1 / self._size)
+        except Rejection as rejection:
+            # Calls that were sent together are refused together, which is one signal.
+            if rejection.status in (429, 529) and started_in == self._round:
+                self._shrink(rejection)
+            raise
+        finally:
+            self._limiter.release()
 
     def is_worth_retrying(self, error: BaseException) -> bool:
         # A server that has never been there is a wrong address more likely than an outage, and

@@ -53,6 +53,7 @@ class Caller:
         """Set by the first call that hits a fatal error, so that no other is sent."""
         self.settled: Callable[[Call[Any]], Outcome[Any]] | None = None
         """Gives each call's outcome once batches have dealt with them all."""
+        self._uncached: set[str] = set()
 
     async def ask(self, call: Call[T]) -> Outcome[T]:
         """Get a usable reply as cheaply as possible. Only a `ConfigError` is raised."""
@@ -78,12 +79,22 @@ class Caller:
         except (ValidationError, ModelError):
             return None
 
+    def peek(self, call: Call[T]) -> Outcome[T] | None:
+        """As `recall`, for a call that is about to be asked. `ask` then need not look again."""
+        if self.settled is not None:
+            return self.settled(call)
+        self._uncached.add(call.key)
+        if (found := self.recall(call)) or not self.caches(call):
+            self._uncached.discard(call.key)
+        return found
+
     def remember(self, call: Call[T], value: T, reply: Reply) -> None:
         """Save a reply that was read as ``value``. This blocks."""
         if not self.keep_text and call.without_text is not None:
             reply = reply.model_copy(update={"text": call.without_text(value)})
         if self.cache is not None:
             self.cache.put(call.key, call.model.name, reply.model_dump_json())
+        self._uncached.discard(call.key)
 
     async def _ask(self, call: Call[T]) -> Outcome[T]:
         """Wait for an identical call in flight, if there is one, and else be that call."""
@@ -104,9 +115,9 @@ class Caller:
             flight.landed.set()
 
     async def _recall_or_call(self, call: Call[T]) -> Outcome[T]:
-        if self.caches(call) and (
-            outcome := await in_thread(partial(self.recall, call), in_turn=True)
-        ):
+        must_look = self.caches(call) and call.key not in self._uncached
+        self._uncached.discard(call.key)
+        if must_look and (outcome := await in_thread(partial(self.recall, call), in_turn=True)):
             return outcome
         traffic = self._runtime.traffic.get()
         # The slot is kept while waiting to retry, which eases the load on a busy server.
