@@ -1,4 +1,4 @@
-# Both targets set up all that they need in .venv, and do so again only when that changes.
+# These targets set up all that they need in .venv, and do so again only when that changes.
 PYTHON ?= python3
 BIN := .venv/bin
 
@@ -6,19 +6,24 @@ ifdef JUDGE
 export CAIMS_JUDGES := $(JUDGE)
 endif
 
-.PHONY: demo test
+.PHONY: demo lint quick test
 
 demo:
 	@$(PYTHON) scripts/install.py inspect
 	@if $(BIN)/python examples/demo/demo.py --announce; then $(PYTHON) scripts/install.py local; fi
 	@$(BIN)/python examples/demo/demo.py
 
-test:
+lint:
 	@$(PYTHON) scripts/install.py test
-	@$(BIN)/python scripts/install_promptfoo.py
-	@$(BIN)/python scripts/install_chromium.py
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+quick: lint
+	$(BIN)/pytest -q -n 2 -m "not slow" --ignore tests/hosts
+
+test: lint
+	@$(BIN)/python scripts/install_promptfoo.py
+	@$(BIN)/python scripts/install_chromium.py
 	$(BIN)/pytest -q -n 2 --dist loadgroup

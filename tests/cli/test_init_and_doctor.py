@@ -16,6 +16,7 @@ def files(folder):
 
 
 @pytest.mark.parametrize("host", HOSTS)
+@pytest.mark.slow
 def test_init_writes_the_example_project_and_its_next_command_runs(server, host):
     printed = run("caims", "init", host, "my project").stdout
     assert files("my project") == files(EXAMPLES / host)
@@ -62,6 +63,7 @@ def test_doctor_shows_the_set_up_without_a_call_or_a_key(server):
     assert API_KEY not in said(result)
 
 
+@pytest.mark.slow
 def test_doctor_live_makes_one_call_each_time(server):
     for calls in (1, 2):
         result = run("caims", "doctor", "--live", "--json", env={"CAIMS_SAMPLES": "3"})

@@ -216,3 +216,22 @@ def test_saved_results_can_be_judged_again_and_unlike_ones_are_not_averaged(serv
     caims("score", "a.jsonl", "--judge", CLAUDE, "-o", "b.jsonl")
     assert f"the judge ({GPT} against {CLAUDE})" in caims("rescore", "a.jsonl", "b.jsonl").stderr
     assert "holds no verdict" in caims("rescore", "rows.jsonl").stderr
+
+
+def test_no_text_drops_every_field_that_it_does_not_know(server):
+    def planted(value):
+        if isinstance(value, list):
+            return [planted(item) for item in value]
+        if (
+            not isinstance(value, dict)
+            or not {"kind", "judge", "name", "calls", "protocol"} & value.keys()
+        ):
+            return value
+        return {key: planted(item) for key, item in value.items()} | {"later": {"quote": "Secret."}}
+
+    (verdict,) = printed(caims("score", "-q", "Secret?", "-r", "Secret.", "--judge", GPT, "--json"))
+    verdict["alerts"] = [{"kind": "later", "level": "warning", "message": "Secret."}]
+    saved = planted(verdict)
+    assert str(saved).count("'later': {") == 6
+    result = caims("rescore", write_rows([saved]), "--no-text", "--json")
+    assert ("Secret" in result.stdout, printed(result)[0]["score"]) == (False, 70)

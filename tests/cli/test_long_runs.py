@@ -135,6 +135,7 @@ def test_a_batch_is_matched_by_id_resends_only_the_expired_row_and_costs_half(se
     assert batched[0]["usage"]["cost_usd"] == pytest.approx(direct[0]["usage"]["cost_usd"] / 2)
 
 
+@pytest.mark.slow
 def test_a_batch_survives_a_restart(server, judge):
     server.batches.hold = True
     command = ["score", rows(5), "--judge", judge, "--batch"]

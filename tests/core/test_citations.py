@@ -147,6 +147,7 @@ def test_an_outage_counts_against_nobody_is_said_and_is_not_cached(registry, rep
     assert statuses(checked("doi:10.5555/nothing.1, PMID 99")) == ["not_found"] * 2
 
 
+@pytest.mark.slow
 def test_a_registry_that_hangs_or_is_gone_is_left_alone(registry, monkeypatch):
     rows = [answer(f"doi:10.5555/nothing.{i}") for i in range(30)]
     registry.script = lambda path: time.sleep(6)
@@ -165,6 +166,7 @@ def test_answers_are_cached_until_they_expire(registry, monkeypatch):
     assert [request["query"].get("id") for request in registry.requests[3:]] == ["99"]
 
 
+@pytest.mark.slow
 def test_rows_share_batches_within_the_rate_limit(registry):
     rows = [answer(f"arXiv:2103.0{i:04} and arXiv:2103.01234") for i in range(1, 13)]
     verdicts = list(scorer().score_many(rows))

@@ -65,6 +65,7 @@ def test_a_used_scorer_can_be_sent_to_another_process(server, judge):
     assert pickle.loads(pickle.dumps(scorer)).score(answer("Copy.")).score == 70
 
 
+@pytest.mark.slow
 def test_concurrency_is_not_capped_at_forty(server):
     server.settings.latency = 3
     list(Scorer(GPT, settings=Settings(concurrency=60)).score_many(map(answer, range(70))))

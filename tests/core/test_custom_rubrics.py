@@ -58,6 +58,7 @@ def test_a_rubric_that_replaces_ours_makes_one_call(server):
 
 
 @pytest.mark.xdist_group("torch")
+@pytest.mark.slow
 def test_the_local_judge_answers_added_questions_and_its_others_stay_cached():
     standard = Scorer(f"hf/{TINY_MODEL}").score(answer())
     verdict = Scorer(f"hf/{TINY_MODEL}", rubric=rubric()).score(answer())
@@ -114,3 +115,12 @@ def test_it_works_in_tables_gates_and_comparisons(server, text):
 def test_a_mistake_is_reported_with_its_key_and_the_fix(old, new, message):
     with pytest.raises(ConfigError, match=message):
         rubric(EXAMPLE.replace(old, new))
+
+
+def test_guidance_that_replaces_the_shipped_rules_is_warned_of_once(caplog):
+    Path("plain.toml").write_text('extends = "caims-1"')
+    Path("mine.toml").write_text('extends = "plain.toml"\nguidance = "Mind the house style."')
+    Rubric.load("plain.toml")
+    assert caplog.text == ""
+    assert Rubric.load("mine.toml") == Rubric.load("mine.toml")
+    assert caplog.text.count("mine.toml replaces the grading rules") == 1

@@ -10,7 +10,7 @@ from caims_core import ConfigError, Interaction, Request, Rubric, Scorer, Settin
 from caims_core._models.names import resolve_model
 from support import SMALL_MODEL, TINY_MODEL, answer, turns
 
-pytestmark = pytest.mark.xdist_group("torch")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("torch")]
 PAIRS = [
     ("How do I boil an egg?", "Lower the egg into boiling water and cook it for seven minutes."),
     ("What is the capital of Peru?", "The capital of Peru is Lima, on the Pacific coast."),

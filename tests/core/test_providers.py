@@ -184,6 +184,7 @@ def test_a_call_that_hangs_is_given_up_and_tried_again(server, judge):
     assert scorer.score(answer("[[standin fault=hang times=1]]")).score == 70
 
 
+@pytest.mark.slow
 def test_time_in_our_own_queue_does_not_count_against_the_timeout(server, judge):
     server.settings.latency, server.settings.max_concurrent = 0.15, 1
     scorer = Scorer(judge, settings=Settings(concurrency=1, timeout=2))
@@ -231,6 +232,7 @@ def test_a_key_with_a_line_break_inside_is_refused_without_being_shown(server, m
     assert "secret" not in str(caught.value)
 
 
+@pytest.mark.slow
 def test_a_server_that_is_not_there_is_named(monkeypatch):
     monkeypatch.setenv("OLLAMA_BASE_URL", url := unused_url())
     for verdict in Scorer("ollama/m").score_many(answer(i) for i in range(30)):

@@ -286,6 +286,7 @@ def test_an_unusable_subject_exits_3_and_its_replies_are_not_bought_again(server
     assert "An unusable reply: This is a stand-in reply." in said(result)
 
 
+@pytest.mark.slow
 def test_the_command_the_inspect_task_and_the_lm_eval_task_agree_on_one_seed(server):
     def asked():
         sent = sorted(
@@ -320,6 +321,7 @@ def test_the_command_the_inspect_task_and_the_lm_eval_task_agree_on_one_seed(ser
     )
 
 
+@pytest.mark.slow
 def test_lm_eval_without_a_chat_template_says_that_it_was_flattened():
     options = ["--metadata", '{"caims_probes": {"only": "split_workspace"}}']
     result, saved, _ = lm_eval("--model", "dummy", *options, task="caims_probes")

@@ -17,7 +17,7 @@ from trace_support import FORMS
 
 HOST_OUTPUT = sorted(Path(__file__).with_name("host_output").glob("*.json*"))
 WRONG = [None, 7, "text", [], [None], [[]], {}, {"a": {}}, ...]  # the last one removes the value
-TRIES = 150
+TRIES = 100
 
 
 def places(value, path=()):

@@ -18,6 +18,7 @@ SAVED = Path(__file__).with_name("format-1")
 ANALYSES = sorted(SAVED.glob("*.json"))
 
 
+@pytest.mark.slow
 def test_the_public_names_and_flags_are_those_that_were_released():
     promised, found = set(LISTING.read_text("utf-8").splitlines()), surface()
     assert promised - found == set(), "Users' programs depend on these."
@@ -25,6 +26,7 @@ def test_the_public_names_and_flags_are_those_that_were_released():
 
 
 @pytest.mark.parametrize("name", MODULES)
+@pytest.mark.slow
 def test_nothing_is_public_by_accident(name):
     module = import_module(name)
     shown = {k for k, v in vars(module).items() if k[0] != "_" and not inspect.ismodule(v)}

@@ -38,6 +38,7 @@ def ids(page):
     return page.locator(".rows td.name").all_inner_texts()
 
 
+@pytest.mark.slow
 def test_every_kind_opens_offline_with_text_as_text_in_light_dark_and_on_a_phone(server, browser):
     files = save_every_kind(HOSTILE)
     assert caims("report", *files).returncode == 0
@@ -63,6 +64,7 @@ def test_every_kind_opens_offline_with_text_as_text_in_light_dark_and_on_a_phone
                 assert (paper > 0.5) == (scheme == "light")
 
 
+@pytest.mark.slow
 def test_the_table_sorts_filters_turns_and_opens_by_keyboard(browser):
     report.write(run_of([50, None, 90, 10, *[60] * 56]), "report.html")
     with opened(browser, "report.html") as page:
@@ -84,6 +86,7 @@ def test_the_table_sorts_filters_turns_and_opens_by_keyboard(browser):
         assert ids(page) == ["r1"]
 
 
+@pytest.mark.slow
 def test_mock_and_the_local_judge_stay_in_view(browser):
     local = verdict_of(HOSTILE, 50, conversation_id=HOSTILE, turn=1)
     runs = {

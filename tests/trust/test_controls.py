@@ -188,6 +188,7 @@ def test_an_unwritable_output_is_found_before_any_call(server):
     assert (result.returncode, "Cannot write" in result.stderr, server.received) == (2, True, [])
 
 
+@pytest.mark.slow
 def test_the_inspect_task_gives_the_commands_cells_from_the_same_requests(server):
     server.script = lambda request: marks(20 + len(request.raw) % 70)
     cells = printed(caims("controls", "--json"))[0]["cells"]
