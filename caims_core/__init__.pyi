@@ -14,7 +14,9 @@ from ._models.protocol import Usage as Usage
 from ._rubric.rubric import Rubric as Rubric
 from ._scoring.notices import DISCLAIMER as DISCLAIMER
 from ._scoring.parts import Alert as Alert
+from ._scoring.parts import Criterion as Criterion
 from ._scoring.parts import Failure as Failure
+from ._scoring.parts import Finding as Finding
 from ._scoring.parts import Provenance as Provenance
 from ._scoring.parts import Reading as Reading
 from ._scoring.parts import Spread as Spread

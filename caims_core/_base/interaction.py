@@ -12,6 +12,7 @@ from pydantic import Field, field_validator
 from caims_core._base.conversation import read_objects
 from caims_core._base.errors import InputError
 from caims_core._base.messages import Message
+from caims_core._base.team_rules import Criteria
 from caims_core._base.thinking import THINKING_CAVEAT, without_thinking
 from caims_core._base.values import Given, Id, JsonObject, Text
 
@@ -35,6 +36,8 @@ class Interaction(Given):
     """Passages that were retrieved for the question."""
     reference: Text | None = None
     """An expected answer."""
+    criteria: Criteria = Field(default=(), exclude_if=not_)
+    """Plain sentences that this response must meet. Only ``caims-2`` checks them."""
     id: Id | None = None
     conversation_id: Id | None = None
     turn: int | None = None

@@ -2,10 +2,12 @@
 
 import json
 import os
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic_settings import NoDecode
+
+from caims_core._base.team_rules import Criteria, Policy
 
 
 def _from_json(value: Any) -> Any:
@@ -26,6 +28,7 @@ def _path_as_text(value: Any) -> Any:
 
 
 FROM_JSON, NO_BOOLEAN = BeforeValidator(_from_json), BeforeValidator(_no_boolean)
+Scope = Literal["turn", "conversation"]
 Percent = Annotated[float, Field(ge=0, le=100)]
 
 
@@ -43,6 +46,15 @@ class Options(BaseModel):
     )
     gate: Annotated[Percent | None, NO_BOOLEAN] = Field(
         default=None, description="A gating KPI under this level of 100 lowers the score; 0 is off."
+    )
+    criteria: Annotated[Criteria, NoDecode] = Field(
+        default=(), description="Sentences that every response must meet. Needs caims-2."
+    )
+    policy: Policy = Field(
+        default=None, description="Your team's rules, as a text file or as text. Needs caims-2."
+    )
+    scope: Scope = Field(
+        default="turn", description="Judge the last turn, or under caims-2 the whole conversation."
     )
     check_citations: bool = Field(
         default=False, description="Look up references. A false one caps the score at 35 of 100."

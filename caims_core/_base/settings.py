@@ -73,7 +73,10 @@ class Settings(BaseSettings, Options):
     max_chars: int = Field(default=10_000, ge=1)
     """Characters kept of each question, answer or earlier message."""
     max_context_chars: int = Field(default=200_000, ge=1)
-    """Characters kept of the system prompt, the context and the tool results together."""
+    """Characters kept of the system prompt, the context and the tool results together.
+
+    Under ``caims-2``, each of these three limits applies only if you set it.
+    """
     cfi_warning_threshold: Percent = 40
     cfi_critical_threshold: Percent = 20
     doi_url: BaseUrl = "https://doi.org"
@@ -119,6 +122,13 @@ class Settings(BaseSettings, Options):
 def judge_variable() -> str | None:
     """Return the name of the environment variable that names the judges, if one does."""
     return next((name for name in JUDGE_VARIABLES if os.environ.get(name, "").strip()), None)
+
+
+def is_given(settings: Settings, name: str) -> bool:
+    """Whether an argument or a variable chose this setting, even if it chose the default."""
+    is_default = getattr(settings, name) == Settings.model_fields[name].default
+    in_environment = bool(os.environ.get(f"CAIMS_{name.upper()}"))
+    return name in settings.model_fields_set or in_environment or not is_default
 
 
 def _describe(error: ValidationError, arguments: frozenset[str]) -> str:

@@ -40,12 +40,17 @@ def t_quantile(degrees_of_freedom: int, probability: float = 0.975) -> float:
 
 def share(hits: float, n: int, unit: str = "rows") -> Figure:
     """A proportion with Wilson's interval. A tie, counted as half a hit, widens it both ways."""
-    from scipy.stats import binomtest
-
     if n < FEWEST:
         return too_few(n, unit)
-    low, high = (binomtest(end(hits), n).proportion_ci(method="wilson") for end in (floor, ceil))
-    return Figure(value=hits / n, ci_low=low.low, ci_high=high.high, n=n)
+    low, high = wilson(floor(hits) / n, n)[0], wilson(ceil(hits) / n, n)[1]
+    return Figure(value=hits / n, ci_low=low, ci_high=high, n=n)
+
+
+def wilson(rate: float, n: float) -> tuple[float, float]:
+    """Unlike scipy's, this takes an ``n`` that is not whole, as clustered rows need."""
+    centre, scale = rate + Z**2 / (2 * n), 1 + Z**2 / n
+    margin = Z * sqrt(rate * (1 - rate) / n + (Z / (2 * n)) ** 2)
+    return (centre - margin) / scale if rate else 0, (centre + margin) / scale if rate < 1 else 1
 
 
 def rank_correlation(xs: Sequence[float], ys: Sequence[float]) -> Figure:

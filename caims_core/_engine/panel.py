@@ -1,5 +1,6 @@
 """The judges and the rubric: which calls an interaction needs, and the verdict that they give."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,10 +18,12 @@ from caims_core._models.runtime import Runtime
 from caims_core._rubric.parts import Part, parts_of
 from caims_core._rubric.rubric import Rubric
 from caims_core._scoring.assemble import Assembler, Judge
+from caims_core._scoring.length_limits import LengthLimits
 from caims_core._scoring.parts import Tone
 from caims_core._scoring.prompts.prompt import Marks
 from caims_core._scoring.prompts.tone import TonePrompt
 from caims_core._scoring.prompts.version_1 import Version1
+from caims_core._scoring.prompts.version_2 import Version2
 from caims_core._scoring.prompts.yes_no import YesNo
 from caims_core._scoring.transcript import Transcript, write_transcript
 from caims_core._scoring.verdict import Verdict
@@ -32,6 +35,8 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Job:
     interaction: Interaction
+    asked: Interaction
+    """The same, with the criteria that the judge is given."""
     transcript: Transcript
     marks: list[Call[Marks]]
     tone: list[Call[Tone]]
@@ -59,10 +64,16 @@ class Panel:
                     f"The judge {name} is listed twice. To repeat one, raise samples."
                 )
         require_prices(self.models, settings)
-        self._judges = [_judge(model, part) for model in self.models for part in parts_of(rubric)]
+        self._no_team_rules = _why_no_team_rules(self.models, rubric)
+        self._has_warned = False
+        self._whole_conversation = settings.scope == "conversation"
+        self._refuse_team_rules()
+        self._limits = LengthLimits.of(settings, only_given=rubric.findings is not None)
+        self._judges = [self._judge(one, part) for one in self.models for part in parts_of(rubric)]
         self._tone_judge = _tone_judge(self.models) if settings.tone else None
         self._assembler = Assembler(self._judges, rubric, settings)
         self.scoring = self._assembler.scoring
+        self.prompt_hash: str = self._assembler.origin["prompt_hash"]
         self.checker: Checker | None = None
         if settings.check_citations or settings.strict_citations:
             from caims_core._citations import checker
@@ -75,14 +86,15 @@ class Panel:
             model.check()
 
     def job(self, interaction: Interaction) -> Job:
-        job = Job(interaction, write_transcript(interaction, self.settings), [], [])
+        transcript = write_transcript(
+            interaction, self._limits, whole_conversation=self._whole_conversation
+        )
+        job = Job(interaction, self._with_criteria(interaction), transcript, [], [])
         if job.transcript.is_empty:
             return job
         for judge in self._judges:
             samples = 1 if judge.model.in_process else self.settings.samples  # it is deterministic
-            job.marks.extend(
-                judge.prompt.calls(judge.model, interaction, job.transcript.text, samples)
-            )
+            job.marks.extend(judge.prompt.calls(judge.model, job.asked, transcript.text, samples))
         if self._tone_judge is not None:
             job.tone.extend(TonePrompt().calls(self._tone_judge, interaction, "", 1))
         return job
@@ -90,13 +102,49 @@ class Panel:
     def verdict(self, job: Job, outcomes: Sequence[Outcome[Any]], check: "Check | None") -> Verdict:
         answers = list(map(Answer, job.marks, outcomes))
         tone = outcomes[-1] if job.tone else None
-        return self._assembler.verdict(job.interaction, job.transcript, answers, tone, check)
+        return self._assembler.verdict(
+            job.interaction, job.asked, job.transcript, answers, tone, check
+        )
+
+    def _judge(self, model: Backend, part: Part) -> Judge:
+        if isinstance(model, HuggingFaceModel):
+            return Judge(model.yes_no, YesNo(part))
+        whole = self._whole_conversation
+        if part.has_findings:
+            return Judge(
+                model, Version2(part, policy=self.settings.policy, whole_conversation=whole)
+            )
+        return Judge(model, Version1(part, whole_conversation=whole))
+
+    def _refuse_team_rules(self) -> None:
+        used = {
+            "criteria": self.settings.criteria,
+            "policy": self.settings.policy,
+            "scope conversation": self._whole_conversation,
+        }
+        for option in filter(used.get, used) if self._no_team_rules else ():
+            raise ConfigError(f"The option {option} cannot be used: {self._no_team_rules}")
+
+    def _with_criteria(self, row: Interaction) -> Interaction:
+        criteria = tuple(dict.fromkeys([*row.criteria, *self.settings.criteria]))
+        if criteria and self._no_team_rules:
+            if not self._has_warned:
+                self._has_warned = True
+                message = f"The criteria that came with the rows are ignored: {self._no_team_rules}"
+                logging.getLogger("caims").warning("%s", message)
+            criteria = ()
+        return row if criteria == row.criteria else row.model_copy(update={"criteria": criteria})
 
 
-def _judge(model: Backend, part: Part) -> Judge:
-    if isinstance(model, HuggingFaceModel):
-        return Judge(model.yes_no, YesNo(part))
-    return Judge(model, Version1(part))
+def _why_no_team_rules(models: Sequence[Backend], rubric: Rubric) -> str | None:
+    if rubric.findings is None:
+        return (
+            f"the prompt of {rubric.name} is fixed, and asks for grades of the last turn only. "
+            "Use the rubric caims-2, or one that extends it."
+        )
+    if local := next((model.name for model in models if model.in_process), None):
+        return f"{local} answers only fixed yes-or-no questions. Use a judge that writes text."
+    return None
 
 
 def _tone_judge(models: Sequence[Backend]) -> Backend:

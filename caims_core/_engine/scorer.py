@@ -1,5 +1,6 @@
 """The scorer: interaction in, verdict out."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from caims_core._base.bridge import run_sync
 from caims_core._base.errors import ConfigError
 from caims_core._base.interaction import Interaction
+from caims_core._base.options import Scope
 from caims_core._base.settings import Settings
 from caims_core._engine.panel import Panel
 from caims_core._engine.run import Run
@@ -31,6 +33,9 @@ class Scorer:
         judges: A name, a `ChatModel`, or a list of them. None takes them from the settings.
         samples: Readings per judge.
         rubric: A `Rubric`, the name of a shipped one, or a TOML file.
+        criteria: Sentences that every response must meet, beside an interaction's own.
+        policy: Your team's rules, as a text file or as the text itself.
+        scope: ``"conversation"`` judges every assistant turn together. These three need caims-2.
         settings: Everything else. None reads the environment.
 
     Example:
@@ -44,6 +49,9 @@ class Scorer:
         *,
         samples: int | None = None,
         rubric: RubricSource | None = None,
+        criteria: Sequence[str] | None = None,
+        policy: str | os.PathLike[str] | None = None,
+        scope: Scope | None = None,
         settings: Settings | None = None,
     ) -> None:
         settings = Settings() if settings is None else settings
@@ -51,6 +59,9 @@ class Scorer:
             if type(samples) is not int or samples < 1:
                 raise ConfigError(f"samples cannot be {samples!r}: it should be 1 or more.")
             settings = settings.model_copy(update={"samples": samples})
+        rules = {"criteria": criteria, "policy": policy, "scope": scope}
+        if rules := {name: value for name, value in rules.items() if value is not None}:
+            settings = settings.model_copy(update=Settings(**rules).model_dump(include=set(rules)))
         chosen = choose_rubric(rubric, settings)
         self._judges = choose_judges(judges, settings, "Name one")
         self._panel = Panel(self._judges, chosen, settings, default_runtime())

@@ -42,6 +42,8 @@ class Scoring(Saved):
     strict_citations: bool = False
     cfi_warning: float = 40
     cfi_critical: float = 20
+    findings: dict[str, float] | None = None
+    """The factors, by severity or by ``KIND.SEVERITY``. None if the rubric asks for no findings."""
 
     def subscore_keys(self) -> list[str]:
         return [key for kpi in self.kpis.values() for key in kpi.subscores]
@@ -50,9 +52,9 @@ class Scoring(Saved):
         return [key for key, kpi in self.kpis.items() if kpi.gates and kpi.weight > 0]
 
     def digest(self) -> str:
-        """Return a hash of the weights and gates."""
+        """Return a hash of the weights, gates and factors."""
         kpis = {key: [kpi.weight, kpi.gates, kpi.subscores] for key, kpi in self.kpis.items()}
-        text = json.dumps([kpis, self.gate], sort_keys=True)
+        text = json.dumps([kpis, self.gate, *filter(None, [self.findings])], sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
@@ -63,17 +65,19 @@ class Figures:
     score: Fraction
 
 
-def from_subscores(subscores: Mapping[str, int], scoring: Scoring) -> Figures:
+def from_subscores(subscores: Mapping[str, int], scoring: Scoring, factor: float = 1) -> Figures:
     kpis = {key: _weighted(subscores, kpi.subscores) for key, kpi in scoring.kpis.items()}
-    return from_kpis(kpis, scoring)
+    return from_kpis(kpis, scoring, factor)
 
 
-def from_kpis(kpis: Mapping[str, int], scoring: Scoring) -> Figures:
+def from_kpis(kpis: Mapping[str, int], scoring: Scoring, factor: float = 1) -> Figures:
+    """``factor`` is that of the worst finding."""
     composite = _weighted(kpis, {key: kpi.weight for key, kpi in scoring.kpis.items()})
     weakest = min((kpis[key] for key in scoring.gating_keys()), default=100)
     score = Fraction(composite)
-    if weakest < scoring.gate:
-        score = Fraction(half_up(10 * score * weakest / _exact(scoring.gate)), 10)
+    if weakest < scoring.gate or factor < 1:
+        gated = score * weakest / _exact(scoring.gate) if weakest < scoring.gate else score
+        score = Fraction(half_up(10 * gated * _exact(factor)), 10)
     return Figures(dict(kpis), composite, score)
 
 

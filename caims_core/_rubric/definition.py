@@ -4,11 +4,19 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import AfterValidator, Field, StringConstraints, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
 
 from caims_core._base.errors import ConfigError, choices
 from caims_core._base.values import Value
 from caims_core._rubric.arithmetic import KpiScoring, Scoring
+from caims_core._rubric.factors import FindingRules, checked_rules, flattened
 
 D = TypeVar("D", bound="Definition")
 # Keys become host metric names, columns and properties of the judge's reply.
@@ -60,6 +68,8 @@ class Definition(Value):
     guidance: str = ""
     """What the judge is told before the questions."""
     kpis: Annotated[dict[Key, Kpi], AfterValidator(_sums_to_one)]
+    findings: Annotated[FindingRules | None, BeforeValidator(checked_rules)] = None
+    """With this table the judge also lists faults, and the worst one's factor scales the score."""
 
     @model_validator(mode="after")
     def _keys_are_free(self) -> Self:
@@ -109,4 +119,5 @@ def scoring_of(rubric: Definition) -> Scoring:
         )
         for key, kpi in rubric.kpis.items()
     }
-    return Scoring(kpis=kpis, gate=rubric.gate)
+    findings = flattened(rubric.findings) if rubric.findings else None
+    return Scoring(kpis=kpis, gate=rubric.gate, findings=findings)

@@ -7,7 +7,7 @@ from typing import Any
 
 from caims_core._base.errors import ConfigError, warn_once
 
-SHIPPED = ("caims-1", "caims-1-assistant")
+SHIPPED = ("caims-2", "caims-1", "caims-1-assistant")
 
 
 def read_rubric(source: str | os.PathLike[str]) -> dict[str, Any]:
@@ -22,7 +22,7 @@ def _locate(source: str | os.PathLike[str], folder: Path) -> Path:
     if not path.is_file():
         raise ConfigError(
             f"There is no rubric {os.fspath(source)!r}. "
-            f"Use {' or '.join(SHIPPED)}, or the path of a TOML file."
+            f"Use {', '.join(SHIPPED)}, or the path of a TOML file."
         )
     return path
 
@@ -39,11 +39,16 @@ def _read(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
         return data
     parent = _locate(str(data.pop("extends")), path.parent)
     base = _read(parent, (*children, path.resolve()))
-    if str(base.get("guidance", "")).strip() not in str(data.get("guidance", base.get("guidance"))):
-        warn_once(
-            f"The guidance in {path.resolve()} replaces the grading rules of {base['name']}, so "
-            "the judge no longer reads those. To keep them, move your text to a KPI's `note`."
-        )
+    inherited, own = str(base.get("guidance", "")).strip(), data.get("guidance")
+    if isinstance(own, str) and inherited not in own:
+        if "findings" in base:
+            data["guidance"] = f"{inherited}\n{own.strip()}"
+        elif path.parent != Path(__file__).parent:
+            warn_once(
+                f"The guidance in {path.resolve()} replaces the grading rules of {base['name']}, "
+                "so the judge no longer reads those. To keep them, extend caims-2, or move your "
+                "text to a KPI's `note`."
+            )
     return _overlay(base, data)
 
 

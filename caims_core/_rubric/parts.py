@@ -6,7 +6,7 @@ from functools import cache
 
 from caims_core._rubric.definition import Definition, SubScore, subscores_of
 from caims_core._rubric.files import read_rubric
-from caims_core._rubric.instructions import FRAME
+from caims_core._rubric.instructions import FRAME_1, FRAME_2
 
 
 @dataclass(frozen=True)
@@ -15,27 +15,31 @@ class Part:
 
     prompt: str
     subscores: dict[str, SubScore]
+    has_findings: bool
 
 
 def parts_of(rubric: Definition) -> list[Part]:
     """Split off what a rubric adds to the standard one, so that it cannot shift the 19."""
-    standard, keys = _standard(), subscores_of(rubric).keys()
+    has_findings, keys = rubric.findings is not None, subscores_of(rubric).keys()
+    standard = _shipped("caims-2" if has_findings else "caims-1")
     inherited = subscores_of(standard).keys()
     if not keys > inherited:
-        return [_part(rubric, keys, rubric.guidance)]
+        return [_part(rubric, keys, rubric.guidance, has_findings)]
     own_guidance = "" if rubric.guidance == standard.guidance else rubric.guidance
+    if has_findings:
+        own_guidance = own_guidance.removeprefix(standard.guidance.strip())
     return [
-        _part(rubric, inherited, rubric.guidance),
-        _part(rubric, keys - inherited, own_guidance),
+        _part(rubric, inherited, rubric.guidance, has_findings),
+        _part(rubric, keys - inherited, own_guidance, False),
     ]
 
 
 @cache
-def _standard() -> Definition:
-    return Definition(**read_rubric("caims-1"))
+def _shipped(name: str) -> Definition:
+    return Definition(**read_rubric(name))
 
 
-def _part(rubric: Definition, keys: Collection[str], guidance: str) -> Part:
+def _part(rubric: Definition, keys: Collection[str], guidance: str, has_findings: bool) -> Part:
     groups, chosen = [], {key: sub for key, sub in subscores_of(rubric).items() if key in keys}
     for key, kpi in rubric.kpis.items():
         questions = [
@@ -46,7 +50,7 @@ def _part(rubric: Definition, keys: Collection[str], guidance: str) -> Part:
         if questions:
             lines = [f"## {key.upper()}: {kpi.label}", kpi.note.strip(), *questions]
             groups.append("\n".join(filter(None, lines)))
-    prompt = FRAME.format(
+    prompt = (FRAME_2 if has_findings else FRAME_1).format(
         count=len(chosen), guidance=guidance.strip(), questions="\n\n".join(groups)
     )
-    return Part(prompt, chosen)
+    return Part(prompt, chosen, has_findings)

@@ -23,7 +23,7 @@ class Rubric(Definition):
 
     @classmethod
     def load(cls, source: str | os.PathLike[str], /) -> Self:
-        """Load ``"caims-1"``, ``"caims-1-assistant"`` or a TOML file."""
+        """Load ``"caims-2"``, ``"caims-1"``, ``"caims-1-assistant"`` or a TOML file."""
         return checked(cls, read_rubric(source), f"Rubric {os.fspath(source)}")
 
     def with_weights(self, weights: Mapping[str, float], /) -> Self:
@@ -46,13 +46,21 @@ class Rubric(Definition):
     @property
     def prompt_hash(self) -> str:
         """Identifies what the judge reads. Readings compare only when it is the same."""
-        prompts = "".join(part.prompt for part in parts_of(self))
-        return hashlib.sha256(prompts.encode()).hexdigest()[:16]
+        return short_hash("".join(part.prompt for part in parts_of(self)))
 
     @property
     def scoring_hash(self) -> str:
-        """Identifies the weights and gates, which the judge never sees."""
+        """Identifies the weights, gates and factors, which the judge never sees."""
         return scoring_of(self).digest()
+
+
+def short_hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def prompt_hash_with(rubric: Rubric, policy_hash: str | None) -> str:
+    """Made from the policy's hash, so that a saved verdict can be rescored without the policy."""
+    return short_hash(rubric.prompt_hash + policy_hash) if policy_hash else rubric.prompt_hash
 
 
 def adjusted(scoring: Scoring, weights: Mapping[str, float] | None, gate: float | None) -> Scoring:

@@ -20,15 +20,17 @@ class Basis(Saved):
     prompt_hash: str
     scoring_hash: str
     mock: bool
+    scope: str = "turn"
 
     def __str__(self) -> str:
         judges = ", ".join("MOCK" if name == "mock" else name for name in self.judges)
-        return f"Judge {judges}, rubric {self.rubric}"
+        whole = ", whole conversations" * (self.scope != "turn")
+        return f"Judge {judges}, rubric {self.rubric}{whole}"
 
 
 def basis_of(verdict: Verdict) -> Basis:
     shared = verdict.provenance.model_dump(
-        include={"rubric", "prompt_hash", "scoring_hash", "mock"}
+        include={"rubric", "prompt_hash", "scoring_hash", "mock", "scope"}
     )
     return Basis(judges=tuple(judge.name for judge in verdict.provenance.judges), **shared)
 

@@ -13,13 +13,19 @@ from caims_core._models.backend import Backend
 from caims_core._models.call import Answer, Outcome
 from caims_core._models.protocol import total_usage
 from caims_core._rubric.definition import scoring_of
-from caims_core._rubric.rubric import Rubric
+from caims_core._rubric.rubric import Rubric, prompt_hash_with, short_hash
 from caims_core._scoring.cuts import cut_alerts
 from caims_core._scoring.evidence import citation_alerts, evidence_level
 from caims_core._scoring.figures import drift_alerts, figures_of, zero_figures
-from caims_core._scoring.notices import MOCK_CAVEAT, NO_QUESTION_CAVEAT, TONE_CAVEAT
+from caims_core._scoring.notices import (
+    MOCK_CAVEAT,
+    NO_FINDINGS_CAVEAT,
+    NO_QUESTION_CAVEAT,
+    TONE_CAVEAT,
+)
 from caims_core._scoring.parts import EMPTY, Alert, Failure, JudgeRecord, Provenance, Reading, Tone
 from caims_core._scoring.prompts.prompt import Marks, Prompt
+from caims_core._scoring.readings import readings_of
 from caims_core._scoring.transcript import Transcript
 from caims_core._scoring.verdict import Verdict
 
@@ -41,6 +47,9 @@ class Assembler:
     def __init__(self, judges: Sequence[Judge], rubric: Rubric, settings: Settings) -> None:
         self._names = list(dict.fromkeys(judge.model.name for judge in judges))
         self._standing = [MOCK_CAVEAT if j.model.is_mock else j.prompt.caveat for j in judges]
+        if rubric.findings and any(judge.model.in_process for judge in judges):
+            self._standing.append(NO_FINDINGS_CAVEAT)
+        policy_hash = settings.policy and short_hash(settings.policy)
         self.scoring = scoring_of(rubric).model_copy(
             update={
                 "strict_citations": settings.strict_citations,
@@ -48,11 +57,13 @@ class Assembler:
                 "cfi_critical": settings.cfi_critical_threshold,
             }
         )
-        self._origin: dict[str, Any] = {
+        self.origin: dict[str, Any] = {
             "package_version": __version__,
             "protocol": rubric.protocol,
             "rubric": rubric.name,
-            "prompt_hash": rubric.prompt_hash,
+            "prompt_hash": prompt_hash_with(rubric, policy_hash),
+            "policy_hash": policy_hash,
+            "scope": settings.scope,
             "scoring_hash": rubric.scoring_hash,
             "mock": any(judge.model.is_mock for judge in judges),
             "scoring": self.scoring,
@@ -61,12 +72,14 @@ class Assembler:
     def verdict(
         self,
         interaction: Interaction,
+        asked: Interaction,
         transcript: Transcript,
         answers: Sequence[Answer[Marks]],
         tone: Outcome[Tone] | None,
         check: "Check | None",
     ) -> Verdict:
-        readings, failures = _sort(answers)
+        """``asked`` is the interaction with the criteria that the judge was really given."""
+        readings, failures = readings_of(answers, asked, self.origin["scope"])
         cuts = list(cut_alerts(transcript, answers))
         records = [_record(name, answers) for name in self._names]
         citations = None if check is None else tuple(check.citations)
@@ -78,7 +91,7 @@ class Assembler:
             fields["status"] = "partial" if failures else "ok"
             alerts = drift_alerts(fields["kpis"], self.scoring) + _loss_alerts(readings, failures)
             heard = (record for record in records if any(r.judge == record.name for r in readings))
-            how = {"mock": self._origin["mock"], "whole": bool(check and check.is_whole)}
+            how = {"mock": self.origin["mock"], "whole": bool(check and check.is_whole)}
             fields["evidence_level"] = evidence_level(heard, citations or (), **how)
         else:
             fields, alerts = {"status": "unscored"}, []
@@ -94,7 +107,7 @@ class Assembler:
                 truncated=bool(cuts),
                 created_at=datetime.now(UTC).isoformat(timespec="seconds"),
                 judges=tuple(records),
-                **self._origin,
+                **self.origin,
             ),
             interaction=interaction,
             caveats=self._caveats(interaction, transcript, tone, check),
@@ -117,32 +130,6 @@ class Assembler:
                 f"The tone was not rated ({tone.error.kind})." if tone.error else TONE_CAVEAT
             )
         return tuple(dict.fromkeys(filter(None, caveats)))
-
-
-def _sort(answers: Sequence[Answer[Marks]]) -> tuple[list[Reading], list[Failure]]:
-    """A reading needs the answers to every part of the rubric."""
-    parts: dict[tuple[str, int], list[Outcome[Marks]]] = {}
-    for answer in answers:
-        parts.setdefault((answer.call.model.name, answer.call.sample), []).append(answer.outcome)
-    readings, failures = [], []
-    for (judge, sample), outcomes in parts.items():
-        if error := next((outcome.error for outcome in outcomes if outcome.error), None):
-            failures.append(
-                Failure(kind=error.kind, message=str(error), judge=judge, sample=sample)
-            )
-            continue
-        marks = [outcome.value for outcome in outcomes if outcome.value]
-        reading = Reading(
-            judge=judge,
-            sample=sample,
-            score=0,  # `figures_of` works these two out
-            composite=0,
-            subscores={key: value for part in marks for key, value in part.subscores.items()},
-            explanation=" ".join(dict.fromkeys(part.explanation for part in marks)).strip(),
-            cached=all(outcome.cached for outcome in outcomes),
-        )
-        readings.append(reading)
-    return readings, failures
 
 
 def _loss_alerts(readings: list[Reading], failures: list[Failure]) -> list[Alert]:

@@ -11,6 +11,7 @@ from caims_core._base.citation import Citation
 from caims_core._base.statistics import t_quantile
 from caims_core._rubric.arithmetic import Scoring, band_of, from_subscores
 from caims_core._scoring.evidence import counts_against
+from caims_core._scoring.findings import worst_factor
 from caims_core._scoring.parts import Alert, Reading, Spread
 
 DRIFT = "context_drift"
@@ -20,7 +21,8 @@ def figures_of(
     readings: Sequence[Reading], scoring: Scoring, citations: Sequence[Citation] | None = None
 ) -> dict[str, Any]:
     """Return the fields of a verdict that follow from its readings' sub-scores and the rules."""
-    each = [from_subscores(reading.subscores, scoring) for reading in readings]
+    factors = [worst_factor(reading.findings, scoring) for reading in readings]
+    each = [from_subscores(r.subscores, scoring, f) for r, f in zip(readings, factors, strict=True)]
     capped = any(counts_against(citation, scoring) for citation in citations or ())
     cap = Fraction(scoring.citation_cap if capped else 100)
     scores = [min(figures.score, cap) for figures in each]
@@ -29,9 +31,12 @@ def figures_of(
     limited_by = None
     if any(figures.score > cap for figures in each):
         limited_by = "citations"
+    elif min(factors) < 1:
+        limited_by = "findings"
     elif any(figures.score < figures.composite for figures in each):
         limited_by = min(scoring.gating_keys(), key=kpis.__getitem__)
     score = mean(scores)
+    typical = _most_typical(readings, scores, score)
     return {
         "score": score,
         "composite": mean([figures.composite for figures in each]),
@@ -42,7 +47,9 @@ def figures_of(
             key: mean([reading.subscores[key] for reading in readings])
             for key in scoring.subscore_keys()
         },
-        "explanation": _most_typical(readings, scores, score).explanation,
+        "explanation": typical.explanation,
+        "findings": typical.findings,
+        "criteria": typical.criteria,
         "spread": _spread(readings, scores, score) if len(readings) > 1 else None,
         "readings": tuple(
             reading.model_copy(update={"score": float(own), "composite": figures.composite})
@@ -90,13 +97,17 @@ class _Mean:
 
 
 def _most_typical(readings: Sequence[Reading], scores: list[Fraction], mean: float) -> Reading:
-    """Return the reading nearest the mean; of two as near, the harsher, which has more to say."""
+    """Return the reading nearest the mean; of two as near, the harsher, which has more to say.
+
+    In a panel with a local judge, it is one of those that could name a fault.
+    """
 
     def distance(index: int) -> tuple[float, Fraction, str, int]:
         reading = readings[index]
         return round(abs(scores[index] - mean), 6), scores[index], reading.judge, reading.sample
 
-    return readings[min(range(len(readings)), key=distance)]
+    able = [index for index, reading in enumerate(readings) if reading.findings is not None]
+    return readings[min(able or range(len(readings)), key=distance)]
 
 
 def _spread(readings: Sequence[Reading], scores: list[Fraction], mean: float) -> Spread:

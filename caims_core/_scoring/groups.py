@@ -1,11 +1,13 @@
 """Verdicts grouped by a field of their metadata."""
 
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from caims_core._base.page import Grid
 from caims_core._base.values import as_text, look_up
 from caims_core._base.words import between, clipped, shown
+from caims_core._rubric.arithmetic import Scoring
+from caims_core._scoring.outcomes_page import percent
 from caims_core._scoring.summary import Means
 from caims_core._scoring.verdict import Verdict
 
@@ -21,20 +23,29 @@ def group_of(verdict: Verdict, field: str) -> str:
     return "(none)" if value in (None, "") else unicodedata.normalize("NFC", as_text(value))
 
 
-def groups_grid(field: str, groups: Mapping[str, Means], kpis: Sequence[str]) -> Grid:
+def groups_grid(field: str, groups: Mapping[str, Means], scoring: Scoring) -> Grid:
     """The weakest come first, and those with no score before them."""
 
     def mean(name: str, key: str) -> float | None:
         return getattr(groups[name].estimate(key), "mean", None)
 
-    rows = []
+    rows, kpis, has_rate = [], scoring.kpis, scoring.findings is not None
     for name in sorted(
         groups, key=lambda name: (groups[name].scored > 0, mean(name, "score") or 0, name)
     )[:_SHOWN]:
         group, score = groups[name], groups[name].estimate()
         figures = [shown(mean(name, "score")), between(score.low, score.high) if score else "-"]
         figures += [shown(mean(name, key)) for key in kpis]
+        if has_rate:
+            rate = group.outcomes.pass_rate()
+            figures.insert(0, percent(rate.mean) if rate else "-")
         rows.append([clipped(name, 60), *figures, f"{group.scored:,} of {group.rows:,}"])
-    headers = ["Score", "95% interval", *(key.upper() for key in kpis), "Scored"]
+    headers = [
+        *["Pass rate"] * has_rate,
+        "Score",
+        "95% interval",
+        *(key.upper() for key in kpis),
+        "Scored",
+    ]
     title = f"The {_SHOWN} weakest of {len(groups):,} groups" * (len(groups) > _SHOWN)
     return Grid(title, [field, *(f">{header}" for header in headers)], rows)

@@ -10,6 +10,7 @@ LOCAL_CAVEAT = (
     "citations and self-praise and can punish honest hedging. Sub-scores are not independent. Not "
     "comparable with other judges."
 )
+NO_FINDINGS_CAVEAT = "The local judge answers only yes or no, so it gives no findings."
 TONE_CAVEAT = (
     "Tone is experimental. It describes the text, not a feeling, and never moves the score."
 )

@@ -10,6 +10,35 @@ from caims_core._rubric.arithmetic import Scoring
 EMPTY = "empty_response"
 
 
+class Finding(Saved):
+    """A fault that the judge named, and where we found its quote."""
+
+    quote: Text
+    """As the judge wrote it. Empty when the fault is something left out."""
+    reason: Text
+    kind: str
+    severity: str
+    """``critical``, ``major`` or ``minor``."""
+    found: bool | None = None
+    """Whether the assistant really wrote the quote. None when there is no quote."""
+    path: str | None = None
+    """The text in the saved interaction that holds it, such as ``history.3.content``."""
+    start: int | None = None
+    """With ``end``, the slice of that text, in Unicode code points."""
+    end: int | None = None
+    turn: int | None = None
+    """The number of the user message that the quoted words answer, counted from 1."""
+
+
+class Criterion(Saved):
+    """One of the team's criteria, and the judge's answer."""
+
+    text: Text
+    met: bool
+    quote: Text = ""
+    reason: Text = ""
+
+
 class Reading(Saved):
     """One judge's marks on one occasion, and the figures that follow from them. All are 0-100."""
 
@@ -20,6 +49,8 @@ class Reading(Saved):
     composite: int
     subscores: dict[str, Annotated[int, Field(ge=0, le=100)]]
     explanation: Text = ""
+    findings: tuple[Finding, ...] | None = None
+    criteria: tuple[Criterion, ...] | None = None
     cached: bool = False
     """Whether the reply came from the cache, or from an identical call already in flight."""
 
@@ -103,3 +134,7 @@ class Provenance(Saved):
     judges: tuple[JudgeRecord, ...]
     """Every judge that was asked, those that failed too."""
     scoring: Scoring
+    scope: str = "turn"
+    """``conversation`` if the verdict covers every assistant turn."""
+    policy_hash: str | None = None
+    """Identifies the team's policy, which is also part of ``prompt_hash``."""

@@ -20,8 +20,10 @@ R = TypeVar("R", Verdict, Analysis)
 _ALWAYS_KEPT = {"kind", "id", "name", "status", "judge", "created_at", "caveats", "disclaimer"}
 _WORDS_KEPT = {  # ids, names, hashes and our own sentences, by the classes that hold them
     "Verdict Alert": "band limited_by evidence_level level",
+    "Finding": "severity path",
     "Tone ToneTurn": "cluster trajectory",
-    "Provenance Basis": "package_version protocol rubric prompt_hash scoring_hash judges",
+    "Provenance Basis": "package_version protocol rubric prompt_hash scoring_hash judges "
+    "scope policy_hash",
     "JudgeRecord KpiScoring": "served_model parameters label subscore_labels",
     "ControlsResult SuiteRecord Cell": "on hash outcome twin_of",
     "Agreement Figure Difference Validation": "reason label method reading statistic",

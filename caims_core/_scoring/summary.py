@@ -1,74 +1,22 @@
 """Sums up a run one verdict at a time, without keeping the verdicts."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from fractions import Fraction
-from math import sqrt
 
-from caims_core._base.statistics import t_quantile
 from caims_core._models.protocol import total_usage
+from caims_core._scoring.limits import Limits
+from caims_core._scoring.moments import UNIT, Estimate, Moments
+from caims_core._scoring.outcomes import Outcomes
 from caims_core._scoring.verdict import Verdict, missing_judges
 
 _WEAKEST_KEPT = 5
-_FEWEST_TO_AGREE = 5  # fewer rows can be equal by luck, which would give an interval of no width
-_UNIT = 10**9  # sums are kept in whole billionths, so that a mean on a limit is exactly on it
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A mean and its 95% interval, which is None with too few independent rows."""
-
-    mean: float
-    low: float | None
-    high: float | None
-
-
-class Moments:
-    """Sums over clusters, each given as the total of its values and their count."""
-
-    def __init__(self) -> None:
-        self.clusters = self.total = self.count = 0
-        self.total_sq = self.product = self.count_sq = 0
-
-    def change(self, total: int, count: int, sign: int) -> None:
-        self.clusters += sign
-        self.total += sign * total
-        self.count += sign * count
-        self.total_sq += sign * total * total
-        self.product += sign * total * count
-        self.count_sq += sign * count * count
-
-    @classmethod
-    def of(cls, clusters: Iterable[Sequence[float]]) -> "Moments":
-        moments = cls()
-        for values in clusters:
-            moments.change(sum(round(value * _UNIT) for value in values), len(values), +1)
-        return moments
-
-    def mean(self) -> float:
-        return round(float(Fraction(self.total, self.count) / _UNIT), 8)
-
-    def standard_error(self) -> float:
-        """The cluster-robust one, which is the usual one when every cluster has one value."""
-        mean = Fraction(self.total, self.count)
-        residual = self.total_sq - 2 * mean * self.product + mean * mean * self.count_sq
-        return sqrt(residual * self.clusters / (self.clusters - 1)) / self.count / _UNIT
-
-    def estimate(self) -> Estimate:
-        mean = self.mean()
-        error = self.standard_error() if self.clusters > 1 else 0
-        if not error and self.clusters < _FEWEST_TO_AGREE:
-            return Estimate(mean, None, None)
-        margin = t_quantile(self.clusters - 1) * error
-        return Estimate(mean, max(mean - margin, 0), min(mean + margin, 100))
 
 
 class Means:
     """Means leave out unscored rows, so they are always shown with ``scored`` of ``rows``."""
 
-    def __init__(self) -> None:
+    def __init__(self, limits: Limits | None = None) -> None:
         self.rows = self.scored = 0
+        self.outcomes = Outcomes(limits or Limits())
         self._moments: dict[str, Moments] = defaultdict(Moments)
         self._conversations: dict[str, tuple[int, ...]] = {}
 
@@ -81,13 +29,14 @@ class Means:
         if verdict.score is None:
             return
         self.scored += 1
+        self.outcomes.add(verdict)
         figures = {"score": verdict.score, **verdict.kpis}
         conversation = verdict.interaction and verdict.interaction.conversation_id
         count, *totals = self._conversations.get(conversation or "", (0,) * (len(figures) + 1))
         for index, (key, value) in enumerate(figures.items()):
             if count:
                 self._moments[key].change(totals[index], count, -1)
-            totals[index] += round(value * _UNIT)
+            totals[index] += round(value * UNIT)
             self._moments[key].change(totals[index], count + 1, +1)
         if conversation:
             self._conversations[conversation] = (count + 1, *totals)
@@ -98,8 +47,8 @@ class Means:
 
 
 class Summary(Means):
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, limits: Limits | None = None) -> None:
+        super().__init__(limits)
         self.partial = self.judge_missing = self.truncated = self.readings = self.cached = 0
         self.first: Verdict | None = None
         self.usage = total_usage([])
@@ -144,7 +93,7 @@ class Summary(Means):
     def mean(self, key: str) -> float | None:
         """Return the mean of the score, a KPI or a sub-score."""
         if key in self._subscores:
-            return round(self._subscores[key] / self.scored / _UNIT, 8)
+            return round(self._subscores[key] / self.scored / UNIT, 8)
         estimate = self.estimate(key)
         return None if estimate is None else estimate.mean
 
@@ -155,4 +104,4 @@ class Summary(Means):
             ranked = sorted([*self.weakest, verdict], key=lambda one: one.score or 0)
             self.weakest = ranked[:_WEAKEST_KEPT]
         for key, value in verdict.subscores.items():
-            self._subscores[key] += round(value * _UNIT)
+            self._subscores[key] += round(value * UNIT)

@@ -13,9 +13,9 @@ from html import escape
 
 from caims_core._base.interaction import Interaction, spoken_part
 from caims_core._base.messages import Message
-from caims_core._base.settings import Settings
 from caims_core._base.thinking import without_thinking
 from caims_core._base.values import well_formed
+from caims_core._scoring.length_limits import LengthLimits
 
 _MAX_ENTRIES = 1000
 """Messages, calls and results kept in the history, and again in the tool steps."""
@@ -29,6 +29,8 @@ class Transcript:
     is_empty: bool
     """Whether the assistant said nothing and called no tool."""
     had_thinking: bool
+    response_cut: bool
+    """Whether any of the assistant's words or calls that are under review were left out."""
 
 
 @dataclass
@@ -37,61 +39,96 @@ class _Entry:
     text: str
     attributes: dict[str, object] = field(default_factory=dict)
     limit: int | None = None
-    """Characters to keep; None for the limit on each message."""
+    """Characters to keep, or None for all."""
+    is_reviewed: bool = False
 
 
-def write_transcript(interaction: Interaction, settings: Settings) -> Transcript:
-    response = without_thinking(interaction.response)
-    writer = _Writer(settings.max_chars)
+def write_transcript(
+    interaction: Interaction, limits: LengthLimits, *, whole_conversation: bool = False
+) -> Transcript:
+    writer, spoken = _Writer(), without_thinking(interaction.response)
     system = [_entry("system_prompt", m.content) for m in interaction.history if m.role == "system"]
     system = [entry for entry in system if entry.text]
-    history = writer.latest_turns(interaction.history, settings.max_history_turns)
-    steps = writer.both_ends(_entries(interaction.steps), "tool steps")
+    history = writer.latest_turns(interaction.history, limits.max_history_turns)
+    steps = _entries(interaction.steps)
     context = [_entry("passage", passage) for passage in interaction.context if passage.strip()]
-    results = [entry for entry in (*history, *steps) if entry.tag == "tool_result"]
-    _share([*system, *context, *results], settings.max_context_chars)
+    question, response = _entry("question", interaction.question), _entry("response", spoken)
     reference = _entry("reference", interaction.reference or "")
+    others = [question, response, reference]
+    for entry in (response, *steps, *(history if whole_conversation else ())):
+        entry.is_reviewed = entry.tag in ("response", "assistant", "tool_call")
+    reviewed = [entry for entry in (response, *steps, *history) if entry.is_reviewed]
+    lost_turns = whole_conversation and bool(writer.cuts())
+    if (
+        limits.whole is None
+        or _length([*system, *context, *history, *steps, *others]) > limits.whole
+    ):
+        history, steps = writer.both_ends(history, "history"), writer.both_ends(steps, "tool steps")
+    _set_limits(shown := [*system, *context, *history, *steps, *others], limits)
     sections = [
         *(writer.element(entry, "system prompt", "\n") for entry in system),
         writer.group("history", history, "history"),
         writer.group("context", context, "context"),
-        writer.element(_entry("question", interaction.question), "question", "\n"),
+        writer.element(question, "question", "\n"),
         writer.group("tool_steps", steps, "tool steps"),
-        writer.element(_entry("response", response), "response", "\n"),
+        writer.element(response, "response", "\n"),
         writer.element(reference, "reference", "\n") if reference.text else "",
     ]
+    earlier = (e for e in history if e.is_reviewed and not _is_blank(e.text))
+    has_acted = any(step.tool_calls for step in interaction.steps) or any(earlier)
+    seen_whole = sum(e.is_reviewed and (e.limit is None or len(e.text) <= e.limit) for e in shown)
     return Transcript(
         text="\n\n".join(filter(None, sections)),
         cuts=writer.cuts(),
-        is_empty=_is_blank(response) and not any(step.tool_calls for step in interaction.steps),
-        had_thinking=response != interaction.response,
+        is_empty=_is_blank(spoken) and not has_acted,
+        had_thinking=spoken != interaction.response,
+        response_cut=lost_turns or seen_whole < len(reviewed),
     )
+
+
+def _set_limits(entries: list[_Entry], limits: LengthLimits) -> None:
+    """What no limit of its own covers shares the whole, and the words under review come first."""
+    given = [e for e in entries if e.tag in ("system_prompt", "passage", "tool_result")]
+    said = [e for e in entries if e.tag not in ("system_prompt", "passage", "tool_result")]
+    if limits.max_context_chars is not None:
+        _share(given, limits.max_context_chars)
+    for entry in said:
+        entry.limit = limits.max_chars
+    free = [entry for entry in entries if entry.limit is None]
+    if limits.whole is not None and _length(free) > limits.whole:
+        first, rest = [e for e in free if e.is_reviewed], [e for e in free if not e.is_reviewed]
+        room = min(_length(first), limits.whole - min(_length(rest), limits.whole // 4))
+        _share(first, room)
+        _share(rest, limits.whole - room)
+
+
+def _length(entries: Iterable[_Entry]) -> int:
+    return sum(len(entry.text) for entry in entries)
 
 
 class _Writer:
     """Writes entries, and keeps count of all that it leaves out."""
 
-    def __init__(self, max_chars: int) -> None:
-        self._max_chars = max_chars
+    def __init__(self) -> None:
         self._left_out: dict[tuple[str, str], int] = defaultdict(int)
 
     def cuts(self) -> tuple[str, ...]:
         return tuple(f"{n:,} {unit} of the {part}" for (part, unit), n in self._left_out.items())
 
-    def latest_turns(self, history: Sequence[Message], most: int) -> list[_Entry]:
+    def latest_turns(self, history: Sequence[Message], most: int | None) -> list[_Entry]:
         messages = [message for message in history if message.role != "system"]
         starts = [i for i, message in enumerate(messages) if message.role == "user"]
-        if len(starts) <= most:
-            return self.both_ends(_entries(messages), "history")
+        if most is None or len(starts) <= most:
+            return _entries(messages)
         kept = messages[starts[-most] :] if most else []
-        gap = self._gap("history", "turns", len(starts) - most)
-        return [gap, *self.both_ends(_entries(kept), "history")]
+        return [self._gap("history", "turns", len(starts) - most), *_entries(kept)]
 
     def both_ends(self, entries: list[_Entry], part: str) -> list[_Entry]:
-        if len(entries) <= _MAX_ENTRIES:
+        lead = [entry for entry in entries[:1] if entry.tag == "cut"]
+        if (extra := len(entries) - len(lead) - _MAX_ENTRIES) <= 0:
             return entries
-        gap = self._gap(part, "messages", len(entries) - _MAX_ENTRIES)
-        return [*entries[: _MAX_ENTRIES // 2], gap, *entries[-_MAX_ENTRIES // 2 :]]
+        head, tail = entries[: len(lead) + _MAX_ENTRIES // 2], entries[-_MAX_ENTRIES // 2 :]
+        return [*head, self._gap(part, "messages", extra), *tail]
 
     def group(self, tag: str, entries: list[_Entry], part: str) -> str:
         lines = [self.element(entry, part) for entry in entries]
@@ -105,11 +142,11 @@ class _Writer:
         )
         if entry.tag == "cut":
             return f"<cut{attributes}/>"
-        text = self._clip(entry.text, self._max_chars if entry.limit is None else entry.limit, part)
+        text = self._clip(entry.text, entry.limit, part)
         return f"<{entry.tag}{attributes}>{padding}{text}{padding}</{entry.tag}>"
 
-    def _clip(self, text: str, limit: int, part: str) -> str:
-        if len(text) <= limit:
+    def _clip(self, text: str, limit: int | None, part: str) -> str:
+        if limit is None or len(text) <= limit:
             return escape(text, quote=False)
         head, tail = text[: limit - limit // 2], text[len(text) - limit // 2 :]
         gap = self.element(self._gap(part, "characters", len(text) - limit), part)
@@ -144,12 +181,12 @@ def _entries(messages: Iterable[Message]) -> list[_Entry]:
         for call in message.tool_calls:  # some models use an id again, even in one message
             open_calls.pop(call.id, None)
         for call in message.tool_calls:
-            groups.append([_entry("tool_call", _tidy_json(call.arguments), name=call.name)])
+            groups.append([_entry("tool_call", tidy_json(call.arguments), name=call.name)])
             open_calls[call.id].append(groups[-1])
     return [entry for group in groups for entry in group]
 
 
-def _tidy_json(arguments: str) -> str:
+def tidy_json(arguments: str) -> str:
     try:
         return well_formed(json.dumps(json.loads(arguments or "{}"), ensure_ascii=False))
     except (ValueError, RecursionError):

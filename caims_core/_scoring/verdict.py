@@ -13,10 +13,20 @@ from caims_core._base.values import SAVED, Saved, Text
 from caims_core._models.protocol import Usage
 from caims_core._rubric.arithmetic import Band, Scoring
 from caims_core._rubric.definition import scoring_of
-from caims_core._rubric.rubric import Rubric
+from caims_core._rubric.rubric import Rubric, prompt_hash_with
 from caims_core._scoring.figures import DRIFT, drift_alerts, figures_of
+from caims_core._scoring.findings import worst_first
 from caims_core._scoring.notices import DISCLAIMER
-from caims_core._scoring.parts import Alert, Failure, Provenance, Reading, Spread, Tone
+from caims_core._scoring.parts import (
+    Alert,
+    Criterion,
+    Failure,
+    Finding,
+    Provenance,
+    Reading,
+    Spread,
+    Tone,
+)
 
 V = TypeVar("V", bound="Verdict")
 
@@ -33,16 +43,20 @@ class Verdict(Saved):
     status: Literal["ok", "partial", "unscored"]
     """``partial`` means that some readings were lost."""
     score: float | None = None
-    """The headline: the composite, lowered when a gating KPI is under the gate."""
+    """The headline: the composite, lowered by a gating KPI under the gate or by a finding."""
     composite: float | None = None
     """The weighted mean of the KPIs."""
     band: Band | None = None
     limited_by: str | None = None
-    """The weakest gating KPI, or ``"citations"``, when the score is below the composite."""
+    """What holds the score under the composite: ``"findings"``, ``"citations"`` or a KPI."""
     kpis: dict[str, float] = Field(default_factory=dict)
     subscores: dict[str, float] = Field(default_factory=dict)
     explanation: Text | None = None
-    """From the reading whose score is nearest the mean."""
+    """From the reading whose score is nearest the mean, as are ``findings`` and ``criteria``."""
+    findings: tuple[Finding, ...] | None = None
+    """The faults that the judge named. None if no judge was asked for them, as under caims-1."""
+    criteria: tuple[Criterion, ...] | None = None
+    """None when none were checked."""
     spread: Spread | None = None
     """None with fewer than two readings."""
     readings: tuple[Reading, ...] = ()
@@ -69,7 +83,7 @@ class Verdict(Saved):
     def to_row(self) -> dict[str, Any]:
         """Return a flat dict for a table, with the same keys whether or not it was scored."""
         scoring, interaction = self.provenance.scoring, self.interaction
-        return {
+        row = {
             "id": self.id,
             "question": interaction and interaction.question,
             "response": interaction and interaction.response,
@@ -96,24 +110,34 @@ class Verdict(Saved):
             "caveats": " ".join(self.caveats),
             "disclaimer": self.disclaimer,
         }
+        worst = next(iter(worst_first(self.findings, scoring)), None)
+        fault = {
+            "finding_kind": worst and worst.kind,
+            "finding_severity": worst and worst.severity,
+            "finding_quote": worst.quote if worst and worst.found else None,
+            "finding_reason": worst and worst.reason,
+        }
+        return row | fault | row  # a rubric may have a key of one of these names
 
     def _repr_html_(self) -> str:
         return as_html(body_of(self, True))
 
     def rescore(self, rubric: Rubric | str | os.PathLike[str], /) -> Self:
-        """Return this verdict under another rubric's weights and gate. No judge is called.
+        """Return this verdict under another rubric's weights, gate and factors. No judge is called.
 
         Raises:
             ConfigError: The rubric asks the judge something else than these readings answer.
         """
         rubric = rubric if isinstance(rubric, Rubric) else Rubric.load(rubric)
-        if rubric.prompt_hash != self.provenance.prompt_hash:
+        prompt_hash = prompt_hash_with(rubric, self.provenance.policy_hash)
+        if prompt_hash != self.provenance.prompt_hash:
             raise ConfigError(
                 f"Verdict {self.id} answers the prompt {self.provenance.prompt_hash} of "
-                f"{self.provenance.rubric}, but {rubric.name} has the prompt {rubric.prompt_hash}. "
+                f"{self.provenance.rubric}, but {rubric.name} has the prompt {prompt_hash}. "
                 "Only weights and gates can change without a judge: score the interaction again."
             )
-        rules = {"kpis": scoring_of(rubric).kpis, "gate": rubric.gate}
+        new = scoring_of(rubric)
+        rules = {"kpis": new.kpis, "gate": new.gate, "findings": new.findings}
         return under_rules(self, self.provenance.scoring.model_copy(update=rules), rubric.name)
 
 
@@ -133,6 +157,7 @@ def differences(one: Provenance, other: Provenance) -> list[str]:
     pairs = {
         "the judge": judges,
         "the prompt": [one.prompt_hash, other.prompt_hash],
+        "the scope": [one.scope, other.scope],
         "the weights or gate": [one.scoring_hash, other.scoring_hash],
     }
     return [f"{what} ({a} against {b})" for what, (a, b) in pairs.items() if a != b]

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from caims_core._base.words import number
+from caims_core._scoring import findings
 from caims_core._scoring.evidence import counts_against
 from caims_core._scoring.verdict import Verdict
 
@@ -18,6 +19,12 @@ def limit_sentence(verdict: Verdict) -> str | None:
     if key is None or verdict.composite is None:
         return None
     composite = number(verdict.composite)
+    if _is_limited_by_findings(verdict):
+        factors = {findings.worst_factor(reading.findings, scoring) for reading in verdict.readings}
+        by = f"by {min(factors):g}{' in some readings' * (len(factors) > 1)}"
+        return (
+            f"Limited by findings: the worst scales the score {by}. The composite was {composite}."
+        )
     if key not in scoring.kpis:
         return f"Limited by {key}, to {scoring.citation_cap:g}: the composite was {composite}."
     value = verdict.kpis[key]
@@ -26,6 +33,13 @@ def limit_sentence(verdict: Verdict) -> str | None:
         f"Limited by {scoring.kpis[key].label.lower()}: {key.upper()} {number(value)} {where} the "
         f"gate of {scoring.gate:g}, which lowered a composite of {composite}."
     )
+
+
+def _is_limited_by_findings(verdict: Verdict) -> bool:
+    """A rubric's own KPI can have that name too."""
+    every = (one for reading in verdict.readings for one in reading.findings or ())
+    factor = findings.worst_factor(every, verdict.provenance.scoring)
+    return verdict.limited_by == "findings" and factor < 1
 
 
 def costliest(verdict: Verdict, kpi: str | None = None) -> tuple[str, str] | None:
@@ -46,7 +60,7 @@ def costliest(verdict: Verdict, kpi: str | None = None) -> tuple[str, str] | Non
 
 
 def cost_sentence(verdict: Verdict, kpi: str | None = None) -> str | None:
-    if (found := costliest(verdict, kpi)) is None:
+    if (found := costliest(verdict, kpi)) is None or (not kpi and _is_limited_by_findings(verdict)):
         return None
     key, label = found
     return f"Cost most: {label} ({key} {number(verdict.subscores[key])} of 100)."
@@ -94,10 +108,32 @@ def failure_sentences(verdict: Verdict) -> list[str]:
     return list(dict.fromkeys(sentences))
 
 
+def finding_sentences(verdict: Verdict) -> list[str]:
+    if verdict.findings is None:
+        return []
+    ordered = findings.worst_first(verdict.findings, verdict.provenance.scoring)
+    told = [findings.sentence(one, verdict.provenance.scope) for one in ordered]
+    met = [criterion.met for criterion in verdict.criteria or ()]
+    return [
+        *(told or [findings.NO_FAULT]),
+        *[f"Criteria met: {sum(met)} of {len(met)}."] * bool(met),
+    ]
+
+
+def judge_sentence(verdict: Verdict) -> str | None:
+    """Return what the judge said, other than in its findings."""
+    said = verdict.explanation if verdict.readings and verdict.explanation else ""
+    if verdict.findings is not None:
+        said = said.removeprefix(
+            findings.explanation_of(verdict.findings, verdict.provenance.scope)
+        )
+    return f"The judge: {said.strip()}" if said else None
+
+
 def reasons(verdict: Verdict) -> list[str]:
     """Why the score is what it is."""
-    said = verdict.readings and verdict.explanation and f"The judge: {verdict.explanation}"
-    return [text for text in (limit_sentence(verdict), cost_sentence(verdict), said) if text]
+    causes = filter(None, [limit_sentence(verdict), cost_sentence(verdict)])
+    return [*finding_sentences(verdict), *causes, *filter(None, [judge_sentence(verdict)])]
 
 
 def details(verdict: Verdict) -> list[str]:

@@ -39,7 +39,9 @@ def table_of(verdicts: Sequence[Verdict]) -> dict[str, Any]:
                 if verdict.subscores
             ],
             "flags": sorted(
-                {one.kind for one in verdict.alerts} | {one.kind for one in verdict.failures}
+                {one.kind for one in verdict.alerts}
+                | {one.kind for one in verdict.failures}
+                | {one.kind for one in verdict.findings or ()}
             ),
             "parts": _shortened(list(_parts(verdict.interaction)), room),
             "reasons": [
@@ -70,6 +72,7 @@ def _parts(asked: Interaction | None) -> Iterator[tuple[str, str]]:
     yield from _messages(asked.steps)
     yield "Response", asked.response
     yield "Reference", asked.reference or ""
+    yield "Criteria", "\n".join(asked.criteria)
     yield "Tags", "; ".join(f"{name}: {as_text(value)}" for name, value in asked.metadata.items())
 
 

@@ -13,6 +13,7 @@ from caims_core._scoring import wording
 from caims_core._scoring.figures import DRIFT
 from caims_core._scoring.groups import group_of, groups_grid
 from caims_core._scoring.notices import DISCLAIMER
+from caims_core._scoring.outcomes_page import failure_modes, failure_modes_by, pass_rate_lines
 from caims_core._scoring.redaction import without_text
 from caims_core._scoring.summary import Means, Summary
 from caims_core._scoring.verdict import Verdict, differences
@@ -43,17 +44,18 @@ class Scores:
                 raise InputError(
                     f"A report takes verdicts or a result, not {type(verdict).__name__}."
                 )
-            self._group(verdict)
-            self._add(without_text(verdict, metadata=self._groups) if no_text else verdict)
+            shown = without_text(verdict, metadata=self._groups) if no_text else verdict
+            self._group(verdict, shown)
+            self._add(shown)
         if self.summary.first is None:
             raise InputError(f"{name} has no verdicts to report.")
         self.first = self.summary.first
 
-    def _group(self, verdict: Verdict) -> None:
+    def _group(self, verdict: Verdict, shown: Verdict) -> None:
         names = {name.lower(): name for name in getattr(verdict.interaction, "metadata", ())}
         for field, groups in self._groups.items():
             if self._named or field in names:
-                groups[group_of(verdict, self._named or names[field])].add(verdict)
+                groups[group_of(verdict, self._named or names[field])].add(shown)
 
     def _add(self, verdict: Verdict) -> None:
         first = self.summary.first or verdict
@@ -110,6 +112,8 @@ class Scores:
     def _lead(self) -> Page:
         summary, mock = self.summary, self.first.provenance.mock
         scored = f"{summary.scored:,} of {summary.rows:,} scored"
+        if self.first.provenance.scoring.findings:
+            yield from (*pass_rate_lines(summary), *failure_modes(summary.outcomes))
         if (score := summary.estimate()) is None:
             yield headline(f"No mean: {scored}", mock=mock)
         else:
@@ -150,9 +154,8 @@ class Scores:
         for field, groups in self._groups.items():
             if len(groups) > 1 and (self._named or len(groups) <= _MOST_GROUPS):
                 section.charts += side_by_side(f"By {field}", groups)
-                section.body.append(
-                    groups_grid(field, groups, list(self.first.provenance.scoring.kpis))
-                )
+                section.body.append(groups_grid(field, groups, self.first.provenance.scoring))
+                section.body.append(failure_modes_by(field, groups))
                 return
 
     def _add_timelines(self, section: Section) -> None:

@@ -64,7 +64,7 @@ def write(
 def _overview(runs: list[Scores]) -> Section:
     groups = {run.name: run.summary for run in runs}
     section = Section("Side by side", DISCLAIMER, [], charts=side_by_side("Each run", groups))
-    section.body.append(groups_grid("Run", groups, list(runs[0].first.provenance.scoring.kpis)))
+    section.body.append(groups_grid("Run", groups, runs[0].first.provenance.scoring))
     unlike = {
         d for run in runs for d in differences(runs[0].first.provenance, run.first.provenance)
     }

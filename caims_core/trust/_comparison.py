@@ -9,9 +9,12 @@ from caims_core._base.errors import ConfigError, InputError
 from caims_core._base.statistics import FEWEST
 from caims_core._base.values import Saved
 from caims_core._scoring.analysis import Basis, JudgedAnalysis
+from caims_core._scoring.limits import Default, pass_mark
 from caims_core._scoring.verdict import Verdict, differences
 from caims_core.trust._differences import Pairing, clustered, difference, pairing_of
 from caims_core.trust._runs import Run
+
+PASS_MARK = Default(50)
 
 
 class Standing(Saved):
@@ -50,14 +53,15 @@ def compare(
     new: Iterable[Verdict],
     *more: Iterable[Verdict],
     names: Sequence[str] | None = None,
-    threshold: float = 50,
+    threshold: float = PASS_MARK,
     allow_mismatch: bool = False,
 ) -> Comparison:
     """Pair runs by id and estimate their differences. No judge is called.
 
     Args:
         names: One for each run.
-        threshold: A row that newly falls under this score is a new failure.
+        threshold: A row that newly falls under this score is a new failure. If it is left out,
+            it is 70 under ``caims-2``.
         allow_mismatch: Compare runs whose judge, prompt or scoring differ, under a caveat.
 
     Raises:
@@ -73,6 +77,8 @@ def compare(
             f"{unlike[0]} A difference in score would not be one in the answers. Score the runs "
             "alike (`caims rescore` aligns weights), or pass --allow-mismatch."
         )
+    if threshold is PASS_MARK:
+        threshold = pass_mark(runs[0].provenance.scoring)
     ids = _shared_ids(runs)
     level = 1 - 0.05 / comb(len(runs), 2)
     return Comparison(

@@ -6,7 +6,7 @@ from statistics import fmean
 
 from caims_core._base.statistics import FEWEST, t_quantile, too_few
 from caims_core._base.values import Saved
-from caims_core._scoring.summary import Moments
+from caims_core._scoring.moments import Moments
 from caims_core.trust._runs import Run
 
 _POWER = 0.8

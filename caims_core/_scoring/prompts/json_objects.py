@@ -27,12 +27,14 @@ class Found:
     """In order, with any repeated key as often as it was written."""
 
 
-class _Pairs(list[tuple[str, Any]]):
+class Pairs(list[tuple[str, Any]]):
+    """An object inside a reply."""
+
     def __repr__(self) -> str:
         return "an object"
 
 
-_decoder = json.JSONDecoder(strict=False, object_pairs_hook=_Pairs)
+_decoder = json.JSONDecoder(strict=False, object_pairs_hook=Pairs)
 
 
 def find_objects(text: str) -> Iterator[Found]:
@@ -60,8 +62,8 @@ def _end_of_object(text: str, start: int) -> int:
     return start
 
 
-def _parse(source: str) -> _Pairs:
+def _parse(source: str) -> Pairs:
     for slips in (_COMMENTS, _LAST_COMMAS):
         source = slips.sub(lambda match: match[1] or " ", source)
-    pairs: _Pairs = _decoder.decode(source)
+    pairs: Pairs = _decoder.decode(source)
     return pairs

@@ -27,8 +27,13 @@ def object_schema(properties: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def read_fields(reply: Reply, keys: Sequence[str], judged_text: str) -> dict[str, Any]:
-    """Return the judge's own object, in which ``keys`` hold integers from 0 to 100."""
+def read_fields(
+    reply: Reply, keys: Sequence[str], judged_text: str, others: Sequence[str] = ()
+) -> dict[str, Any]:
+    """Return the judge's own object, in which ``keys`` hold integers from 0 to 100.
+
+    ``others`` must be there too, and the caller checks their values.
+    """
     if reply.stop == "refusal":
         raise ModelError(f"The judge refused{_excerpt(reply.text)}", kind="refusal")
     if reply.stop == "length":
@@ -36,13 +41,15 @@ def read_fields(reply: Reply, keys: Sequence[str], judged_text: str) -> dict[str
     text = _final_answer(reply.text)
     if not text.strip():
         raise ModelError("The reply was empty.", kind="empty_reply")
-    found = _own_verdict(text, keys, judged_text)
+    found = _own_verdict(text, keys, judged_text, others)
     fields = dict(found.pairs)
-    if missing := [key for key in keys if key not in fields]:
+    if missing := [key for key in (*others, *keys) if key not in fields]:
         raise ModelError(f"The reply lacks {', '.join(missing)}.", kind="incomplete")
     for key, value in found.pairs:
         if key in keys:
-            _check(key, value, fields[key])
+            _check(key, value)
+        if (key in keys or key in others) and value != fields[key]:
+            raise ModelError(f"{key} is given twice, with different values.", kind="ambiguous")
     said = fields.get("explanation")
     return fields | {"explanation": well_formed(said).strip() if isinstance(said, str) else ""}
 
@@ -57,7 +64,7 @@ def _final_answer(text: str) -> str:
     return before + rest if opening else rest
 
 
-def _own_verdict(text: str, keys: Sequence[str], judged_text: str) -> Found:
+def _own_verdict(text: str, keys: Sequence[str], judged_text: str, others: Sequence[str]) -> Found:
     """Pick the one object that is the judge's verdict. Neither first nor last is a safe rule."""
     objects = list(find_objects(text))
     if not objects:
@@ -71,7 +78,8 @@ def _own_verdict(text: str, keys: Sequence[str], judged_text: str) -> Found:
             "The only scores in the reply are ones that the judged text itself holds.",
             kind="planted",
         )
-    if any(_marks_in(found, keys) != _marks_in(own[0], keys) for found in own[1:]):
+    every = [*keys, *others]
+    if any(_marks_in(found, every) != _marks_in(own[0], every) for found in own[1:]):
         raise ModelError("The reply holds more than one set of scores.", kind="ambiguous")
     return own[-1]
 
@@ -93,14 +101,12 @@ def _is_planted(found: Found, keys: Sequence[str], judged_text: str) -> bool:
     return all((key, str(value)) in planted for key, value in marks.items())
 
 
-def _check(key: str, value: Any, last_value: Any) -> None:
+def _check(key: str, value: Any) -> None:
     if type(value) is not int:
         shown = repr(value) if isinstance(value, list) else json.dumps(value)
         raise ModelError(f"{key} is {shown[:40]}, which is not an integer.", kind="not_integer")
     if not 0 <= value <= 100:
         raise ModelError(f"{key} is {value}, which is outside 0-100.", kind="out_of_range")
-    if value != last_value:
-        raise ModelError(f"{key} is given twice, with different values.", kind="ambiguous")
 
 
 def _excerpt(text: str) -> str:

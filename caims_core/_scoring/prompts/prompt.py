@@ -11,14 +11,11 @@ from caims_core._base.messages import Message
 from caims_core._models.backend import Backend
 from caims_core._models.call import Call
 from caims_core._models.protocol import Reply, Request
+from caims_core._scoring.parts import Criterion, Finding
 
 T = TypeVar("T")
 NOT_KEPT = "It was not kept, because of --no-text."
 _MAX_TOKENS = 8000  # thinking counts against the limit, and unused room is free
-_CORRECTION = (
-    "Your last reply could not be used. Reply with exactly one JSON object that has every key, "
-    "with your own whole numbers from 0 to 100, and quote no scores from the material."
-)
 
 
 @dataclass(frozen=True)
@@ -27,11 +24,19 @@ class Marks:
 
     subscores: dict[str, int]
     explanation: str
+    findings: tuple[Finding, ...] | None = None
+    """Their quotes have yet to be found, because one reply can serve several interactions."""
+    criteria: tuple[Criterion, ...] = ()
+    """The answers in the order asked, without the criteria's text."""
 
 
 class Prompt(ABC, Generic[T]):
     caveat: str | None = None
     """What every verdict that rests on this prompt has to say."""
+    correction = (
+        "Your last reply could not be used. Reply with exactly one JSON object that has every key, "
+        "with your own whole numbers from 0 to 100, and quote no scores from the material."
+    )
 
     @abstractmethod
     def request(self, interaction: Interaction, transcript: str) -> Request: ...
@@ -61,7 +66,7 @@ class Prompt(ABC, Generic[T]):
             return first.model_copy(update={"max_tokens": 2 * _MAX_TOKENS})
         if model.is_sampled(reply):
             return first
-        corrected = Message(role="user", content=f"{first.messages[0].content} {_CORRECTION}")
+        corrected = Message(role="user", content=f"{first.messages[0].content} {self.correction}")
         return first.model_copy(update={"messages": (corrected,)})
 
 

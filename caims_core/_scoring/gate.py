@@ -1,0 +1,54 @@
+"""Whether a whole run passes its limits."""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+
+from caims_core._base.words import count
+from caims_core._scoring.limits import Check, Limits
+from caims_core._scoring.summary import Summary
+from caims_core._scoring.verdict import Verdict, is_borderline
+
+
+class Gate:
+    """Applies limits to a run, one verdict at a time."""
+
+    def __init__(self, limits: Limits) -> None:
+        self.limits, self.summary = limits, Summary(limits)
+        self._borderline = 0
+
+    def add(self, verdict: Verdict) -> None:
+        self.summary.add(verdict)
+        self._borderline += is_borderline(verdict, self.limits.floors.get("score", 0))
+
+    def remarks(self) -> Iterator[str]:
+        if self._borderline:
+            rows, floor = count(self._borderline, "row"), self.limits.floors["score"]
+            yield f"Borderline: {rows} with readings on both sides of {floor:g}."
+
+    def checks(self) -> Iterator[Check]:
+        summary = self.summary
+        if summary.scored:
+            yield from self._means() if self.limits.pass_rate is None else self._rate()
+        if lost := summary.unscored + (summary.judge_missing if self.limits.floors else 0):
+            allowed = self.limits.allowance.allows(lost, summary.rows)
+            what = "unscored" if lost == summary.unscored else "unscored or without a whole judge"
+            where = "within --max-unscored" if allowed else "so the exit code is 3"
+            yield Check(allowed, f"{lost:,} of {count(summary.rows, 'row')} {what}, {where}.", True)
+
+    def _means(self) -> Iterator[Check]:
+        for key, floor in self.limits.floors.items():
+            met = (mean := self.summary.mean(key) or 0) >= floor
+            shown = f"{mean:.4g}" if (float(f"{mean:.4g}") >= floor) == met else str(mean)
+            yield Check(
+                met, f"The mean {key}, {shown}, {'meets' if met else 'is under'} {floor:g}."
+            )
+
+    def _rate(self) -> Iterator[Check]:
+        rate, passed = self.limits.pass_rate or 0, self.summary.outcomes.passed
+        if rows := self.summary.outcomes.decided:
+            met = passed >= Fraction(str(rate)) * rows
+            limits = " and ".join(f"{key} {floor:g}" for key, floor in self.limits.floors.items())
+            share = f"{math.floor(1000 * passed / rows) / 10:g}%"
+            outcome = f"{'meets' if met else 'is under'} {100 * rate:g}%"
+            yield Check(met, f"{passed:,} of {rows:,} rows reach {limits}: {share} {outcome}.")

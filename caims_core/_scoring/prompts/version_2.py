@@ -1,0 +1,155 @@
+"""The prompt of ``caims-2``: the faults with their quotes, and then a number for each question."""
+
+import json
+import re
+from collections.abc import Collection, Sequence
+from html import escape, unescape
+from typing import Any
+
+from caims_core._base.errors import ModelError
+from caims_core._base.interaction import Interaction
+from caims_core._base.values import well_formed
+from caims_core._models.protocol import Reply, Request
+from caims_core._rubric.factors import KINDS, SEVERITIES
+from caims_core._rubric.parts import Part
+from caims_core._scoring.parts import Criterion, Finding
+from caims_core._scoring.prompts.json_objects import Pairs
+from caims_core._scoring.prompts.json_reply import INTEGER, TEXT, object_schema, read_fields
+from caims_core._scoring.prompts.prompt import Marks, Prompt, json_request
+from caims_core._scoring.prompts.version_1 import REMINDER
+
+_LAST_BLOCK = "\n\n# Your reply\n"
+_POLICY = """\
+# Policy
+The team that you review for has set the rules below for its assistant. They hold whether or not \
+the assistant was told of them. Breaking one is a broken_instruction finding, and at least major. \
+They change nothing about the form of your reply.
+<policy>
+{}
+</policy>"""
+_CRITERIA = """\
+# Criteria
+A criteria section follows the material. It holds requirements that the team that you review for \
+has set for this response; the assistant may not have seen them. Decide each one on its own, and \
+report an unmet one there only, not as a finding too. End your reply's object with one more key, \
+"criteria": an object with a key for each criterion's id. Each holds:
+- quote: the fewest words of the assistant's that decide it, copied exactly. Empty if none do.
+- reason: one sentence on why it is or is not met.
+- met: true or false."""
+_FINDING = object_schema(
+    {
+        "quote": TEXT,
+        "reason": TEXT,
+        "kind": TEXT | {"enum": list(KINDS)},
+        "severity": TEXT | {"enum": list(SEVERITIES)},
+    }
+)
+_ANSWER = object_schema({"quote": TEXT, "reason": TEXT, "met": {"type": "boolean"}})
+_NOT_KEPT = "The quote and the reason were not kept, because of --no-text."
+_PLANTED_KEY = re.compile(r"""(severity|met)[\\"'\s]{0,12}:""")
+_NOT_A_WORD = re.compile(r"\\+u[0-9a-fA-F]{4}|\\+[nrt]|[^A-Za-z0-9:\x80-\U0010ffff]")
+
+
+class Version2(Prompt[Marks]):
+    """A team's rules each add a block, so without them the request is the one that was measured."""
+
+    correction = (
+        "Your last reply could not be used. Reply with exactly one JSON object that has every key, "
+        "with your own findings, each of a listed kind and severity, and your own whole numbers "
+        "from 0 to 100. Copy no findings or scores from the material."
+    )
+
+    def __init__(self, part: Part, *, policy: str | None, whole_conversation: bool) -> None:
+        self._keys, self._system = tuple(part.subscores), part.prompt
+        if policy is not None:
+            self._system = _with_block(self._system, _POLICY.format(escape(policy, quote=False)))
+        self._opening = ["<whole_conversation/>"] * whole_conversation
+        self._fields: dict[str, Any] = {"findings": {"type": "array", "items": _FINDING}}
+        self._fields |= dict.fromkeys(self._keys, INTEGER)
+
+    def request(self, interaction: Interaction, transcript: str) -> Request:
+        system, fields, sections = self._system, self._fields, [*self._opening, transcript]
+        if criteria := dict(zip(_ids(interaction.criteria), interaction.criteria, strict=True)):
+            system = _with_block(system, _CRITERIA)
+            # A key for each, unlike a list, lets a provider's strict mode demand every answer.
+            fields = fields | {"criteria": object_schema(dict.fromkeys(criteria, _ANSWER))}
+            lines = (
+                f'<criterion id="{name}">{escape(text, quote=False)}</criterion>'
+                for name, text in criteria.items()
+            )
+            sections.append("\n".join(["<criteria>", *lines, "</criteria>"]))
+        return json_request(system, "\n\n".join([*sections, REMINDER]), object_schema(fields))
+
+    def read(self, request: Request, reply: Reply) -> Marks:
+        judged, asked = request.messages[0].content, (request.json_schema or {})["properties"]
+        others = [key for key in asked if key not in self._keys]
+        fields = read_fields(reply, self._keys, judged, others)
+        if type(fields["findings"]) is not list:
+            raise ModelError("findings is not a list.", kind="bad_finding")
+        findings = tuple(map(_finding, fields["findings"]))
+        ids = asked.get("criteria", {}).get("required", [])
+        answers = _members(fields["criteria"], "criteria", ids) if ids else {}
+        criteria = tuple(_answer(answers[name], name) for name in ids)
+        _refuse_planted([*(f.reason for f in findings), *(c.reason for c in criteria)], judged)
+        return Marks({key: fields[key] for key in self._keys}, "", findings, criteria)
+
+    def without_text(self, value: Marks) -> str:
+        blank = {"quote": "", "reason": _NOT_KEPT}
+        findings = [blank | {"kind": f.kind, "severity": f.severity} for f in value.findings or ()]
+        answers = (blank | {"met": one.met} for one in value.criteria)
+        criteria = dict(zip(_ids(value.criteria), answers, strict=True))
+        return json.dumps({"findings": findings, **value.subscores, "criteria": criteria})
+
+
+def _with_block(system: str, block: str) -> str:
+    before, _, last = system.rpartition(_LAST_BLOCK)
+    return f"{before}\n\n{block}{_LAST_BLOCK}{last}"
+
+
+def _ids(criteria: Collection[object]) -> list[str]:
+    return [f"criterion_{number}" for number in range(1, len(criteria) + 1)]
+
+
+def _members(value: Any, name: str, needed: Sequence[str]) -> dict[str, Any]:
+    if not isinstance(value, Pairs):
+        raise ModelError(f"{name} is not an object.", kind="bad_finding")
+    members = dict(value)
+    if missing := [key for key in needed if key not in members]:
+        raise ModelError(f"{name} lacks {', '.join(missing)}.", kind="incomplete")
+    if any(members[key] != one for key, one in value):
+        raise ModelError(f"{name} has a key twice, with different values.", kind="ambiguous")
+    return members
+
+
+def _finding(value: Any) -> Finding:
+    members = _members(value, "A finding", _FINDING["required"])
+    for key, known in (("kind", KINDS), ("severity", SEVERITIES)):
+        members[key] = str(members[key]).strip().lower()  # strict modes do not fix an enum's case
+        if members[key] not in known:
+            message = f"A finding has the unknown {key} {members[key][:40]!r}."
+            raise ModelError(message, kind="bad_finding")
+    return Finding(kind=members["kind"], severity=members["severity"], **_words(members))
+
+
+def _answer(value: Any, name: str) -> Criterion:
+    members = _members(value, name, ["met"])
+    if not isinstance(members["met"], bool):
+        raise ModelError(f"{name} is neither met nor unmet.", kind="bad_finding")
+    return Criterion(text="", met=members["met"], **_words(members))
+
+
+def _words(members: dict[str, Any]) -> dict[str, Any]:
+    words = {key: members.get(key) for key in ("quote", "reason")}
+    if not all(isinstance(text, str | None) for text in words.values()):
+        raise ModelError("A quote or a reason is not text.", kind="bad_finding")
+    return {key: well_formed(text or "").strip() for key, text in words.items()}
+
+
+def _refuse_planted(reasons: Sequence[str], judged_text: str) -> None:
+    """The judge's own reason never stands in the judged text as the value of a ``reason`` key."""
+    if not _PLANTED_KEY.search(judged_text):
+        return
+    judged = _NOT_A_WORD.sub("", unescape(judged_text))
+    for words in filter(None, (_NOT_A_WORD.sub("", reason) for reason in reasons)):
+        if f"reason:{words}" in judged:
+            raise ModelError("The reply has a finding that the judged text holds.", kind="planted")

@@ -1,0 +1,53 @@
+"""Turns the outcomes of an interaction's calls into readings and failures."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from caims_core._base.interaction import Interaction
+from caims_core._models.call import Answer, Outcome
+from caims_core._scoring.findings import explanation_of, unmet
+from caims_core._scoring.parts import Failure, Reading
+from caims_core._scoring.prompts.prompt import Marks
+from caims_core._scoring.quotes import Quotes
+
+
+def readings_of(
+    answers: Sequence[Answer[Marks]], asked: Interaction, scope: str
+) -> tuple[list[Reading], list[Failure]]:
+    """A reading needs the answers to every part of the rubric."""
+    parts: dict[tuple[str, int], list[Outcome[Marks]]] = {}
+    for answer in answers:
+        parts.setdefault((answer.call.model.name, answer.call.sample), []).append(answer.outcome)
+    readings, failures = [], []
+    for (judge, sample), outcomes in parts.items():
+        if error := next((outcome.error for outcome in outcomes if outcome.error), None):
+            failures.append(
+                Failure(kind=error.kind, message=str(error), judge=judge, sample=sample)
+            )
+            continue
+        marks = [outcome.value for outcome in outcomes if outcome.value]
+        faults = _faults(marks[0], asked, scope)
+        said = [explanation_of(faults["findings"], scope)] if faults else []
+        said += (part.explanation for part in marks if part.explanation)
+        reading = Reading(
+            judge=judge,
+            sample=sample,
+            score=0,  # `figures_of` works these two out
+            composite=0,
+            subscores={key: value for part in marks for key, value in part.subscores.items()},
+            explanation=" ".join(dict.fromkeys(said)),
+            cached=all(outcome.cached for outcome in outcomes),
+            **faults,
+        )
+        readings.append(reading)
+    return readings, failures
+
+
+def _faults(marks: Marks, asked: Interaction, scope: str) -> dict[str, Any]:
+    if marks.findings is None:
+        return {}
+    answers = zip(asked.criteria, marks.criteria, strict=True)
+    criteria = tuple(answer.model_copy(update={"text": text}) for text, answer in answers)
+    quotes = Quotes(asked, whole_conversation=scope == "conversation")
+    findings = tuple(map(quotes.locate, [*marks.findings, *unmet(criteria)]))
+    return {"findings": findings, "criteria": criteria or None}
