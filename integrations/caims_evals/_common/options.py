@@ -6,13 +6,14 @@ from functools import wraps
 from typing import Any, TypeVar, cast
 
 from caims_core import ConfigError, Rubric, Settings
-from caims_core._base.errors import choices
+from caims_core._base.errors import choices, warn_once
 from caims_core._base.options import Options
-from caims_core._base.settings import settings_with
+from caims_core._base.settings import is_given, settings_with
 from caims_core._engine.panel import Panel
 from caims_core._models.names import choose_judges
 from caims_core._models.runtime import default_runtime
 from caims_core._rubric.rubric import RubricSource, choose_rubric
+from caims_core._scoring.length_limits import LengthLimits
 
 F = TypeVar("F", bound=Callable[..., Any])
 OPTIONS = tuple(Options.model_fields)
@@ -42,11 +43,26 @@ def configure(*, rubric: RubricSource | None = None, **options: Any) -> tuple[Se
     return settings, choose_rubric(rubric, settings)
 
 
+def warn_of_high_threshold(rubric: object, settings: Settings, threshold: float | None) -> None:
+    """``rubric`` is as the user gave it, and ``threshold`` is a score from 0 to 100."""
+    is_default = rubric is None and not is_given(settings, "rubric") and not settings.weights
+    if is_default and round(threshold or 0, 6) > 60:
+        warn_once(
+            "The default rubric, caims-1, rewards essays, so plain right answers will fail a "
+            "threshold over 60 of 100. For a gate, choose the rubric caims-2."
+        )
+
+
 def panel_for(judge: Any, settings: Settings, rubric: Rubric, how_to_name_one: str) -> Panel:
     """Return the one panel with these options, so that a host can ask again for every case."""
     runtime, judges = default_runtime(), judge_list(judge) or None
     models = [runtime.model(j, settings) for j in choose_judges(judges, settings, how_to_name_one)]
-    key = *models, rubric.model_dump_json(), repr(settings)
+    key = (
+        *models,
+        rubric.model_dump_json(),
+        repr(settings),
+        LengthLimits.of(settings, only_given=True),
+    )
     return runtime.shared(key, lambda: Panel(models, rubric, settings, runtime))
 
 

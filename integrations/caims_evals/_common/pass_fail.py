@@ -6,10 +6,10 @@ from typing import Any
 from caims_core import ConfigError, Verdict
 from caims_core._rubric.arithmetic import Scoring
 from caims_core._scoring import wording
-from caims_core._scoring.limits import Limits, figure
+from caims_core._scoring.limits import Default, Limits, figure, pass_mark
 from caims_core._scoring.verdict import is_borderline
 
-DEFAULT_THRESHOLD = 0.5
+DEFAULT_THRESHOLD = Default(0.5)
 
 
 class UnitLimits:
@@ -19,9 +19,10 @@ class UnitLimits:
         if not isinstance(minimums, Mapping | None):
             raise ConfigError('minimums must map keys to floors, as in {"eq": 0.6}.')
         given = (minimums or {}).items()
-        self._minimums = Limits(
-            {k: 100 * on_unit_scale(f"The minimum for {k}", n) for k, n in given}
-        )
+        floors = {key: 100 * on_unit_scale(f"The minimum for {key}", n) for key, n in given}
+        self._minimums = Limits(floors or {"score": 0})
+        if threshold is DEFAULT_THRESHOLD:
+            threshold = pass_mark(scoring) / 100
         self.threshold = None if threshold is None else on_unit_scale("The threshold", threshold)
         self.kpi, self._main = kpi, Limits({kpi or "score": 100 * (self.threshold or 0)})
         for limits in (self._minimums, self._main):
@@ -45,11 +46,10 @@ class UnitLimits:
             f"{'MOCK: ' * verdict.provenance.mock}{headline}.",
             "Borderline: its readings fall on both sides." if is_close else None,
             *self._missed_floors(verdict),
+            *wording.finding_sentences(verdict),
             None if self.kpi else wording.limit_sentence(verdict),
             None if is_subscore else wording.cost_sentence(verdict, self.kpi),
-            f"The judge: {verdict.explanation}"
-            if verdict.readings and verdict.explanation
-            else None,
+            wording.judge_sentence(verdict),
             *wording.citation_sentences(verdict),
             wording.tone_sentence(verdict),
             wording.spread_sentence(verdict),

@@ -36,10 +36,14 @@ def compare(
             help="Exit 1 if more rows than this newly fall under the threshold.",
         ),
     ] = None,
-    threshold: Annotated[float, Option("--threshold", metavar="N", help="A row's pass mark.")] = 50,
+    threshold: Annotated[
+        float | None,
+        Option("--threshold", metavar="N", help="A row's pass mark [70 under caims-2, else 50]."),
+    ] = None,
     max_unscored: flags.MaxUnscored = "0",
     allow_mismatch: Annotated[
-        bool, Option("--allow-mismatch", help="Compare although judge, prompt or scoring differ.")
+        bool,
+        Option("--allow-mismatch", help="Compare although judge, prompt, scope or scoring differ."),
     ] = False,
     output: flags.Output = None,
     markdown: flags.Markdown = False,
@@ -47,13 +51,15 @@ def compare(
 ) -> None:
     """Tell whether runs really differ, by pairing their saved results. Three make a leaderboard."""
     from caims_core import ConfigError, trust
+    from caims_core.trust._comparison import PASS_MARK
     from caims_core.trust._regression import checks_of
     from caims_evals.cli._gates import allowance_of, exit_code, on_scale
     from caims_evals.cli._page import deliver
 
     if margin is not None and not (fail_on_regression and abs(margin) <= 100):
         raise ConfigError("--margin takes up to 100 points, and goes with --fail-on-regression.")
-    allowance, threshold = allowance_of(max_unscored), on_scale("--threshold", threshold)
+    allowance = allowance_of(max_unscored)
+    threshold = PASS_MARK if threshold is None else on_scale("--threshold", threshold)
     runs = _runs(files, by)
     options = {"threshold": threshold, "allow_mismatch": allow_mismatch}
     result = trust.compare(*runs.values(), names=list(runs), **options)  # type: ignore[arg-type]

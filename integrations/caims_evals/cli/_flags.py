@@ -80,12 +80,26 @@ class Judging:
     samples: Annotated[int | None, Option(metavar="N", help="Readings per judge [1].")] = None
     rubric: Annotated[
         str | None,
-        Option(metavar="NAME", help="caims-1, caims-1-assistant or a TOML file [caims-1]."),
+        Option(
+            metavar="NAME",
+            help="caims-2 (best for a gate), caims-1, caims-1-assistant or a TOML file [caims-1].",
+        ),
     ] = None
     weights: Weights = None
     gate: Annotated[
         float | None,
         Option(metavar="N", help="A gating KPI under N lowers the score; 0 is off [70]."),
+    ] = None
+    criteria: Annotated[
+        list[str] | None,
+        Option(metavar="TEXT", help="A sentence that every answer must meet. You can repeat it."),
+    ] = None
+    policy: Annotated[
+        Path | None, Option(metavar="FILE", help="A text file of rules for every answer.")
+    ] = None
+    scope: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Judge the last turn, or the whole conversation [turn]."),
     ] = None
     check_citations: Annotated[
         bool | None,

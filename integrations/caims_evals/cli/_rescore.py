@@ -14,7 +14,11 @@ def rescore(
     files: flags.Files = None,
     rubric: Annotated[
         str | None,
-        Option("--rubric", metavar="NAME", help="Take this rubric's weights and gate [as saved]."),
+        Option(
+            "--rubric",
+            metavar="NAME",
+            help="Take this rubric's weights, gate and factors [as saved].",
+        ),
     ] = None,
     weights: flags.Weights = None,
     gate: Annotated[

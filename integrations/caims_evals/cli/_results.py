@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from caims_core import Verdict
+from caims_core._scoring.gate import Gate
 from caims_core._scoring.groups import group_of
-from caims_core._scoring.limits import Gate, Limits
+from caims_core._scoring.limits import Limits
 from caims_core._scoring.summary import Means
 from caims_core.report._results_file import ResultsFile
 from caims_evals.cli._exit import Exit
@@ -19,7 +20,7 @@ class Results:
     ) -> None:
         self._file, self._gate, self._group_by = file, Gate(limits), group_by
         self._as_json = as_json
-        self._groups: dict[str, Means] = defaultdict(Means)
+        self._groups: dict[str, Means] = defaultdict(lambda: Means(limits))
 
     def add(self, verdict: Verdict) -> None:
         if self._group_by:

@@ -41,6 +41,7 @@ def score(
     from caims_core import ConfigError, Interaction
     from caims_core._engine.run import Run
     from caims_core.report._results_file import results_file
+    from caims_evals._common.options import warn_of_high_threshold
     from caims_evals.cli._gates import limits_of
     from caims_evals.cli._judging import panel_of, score_rows, show_plan
     from caims_evals.cli._results import Results
@@ -53,8 +54,9 @@ def score(
     sources = [] if is_pair else flags.files_or_stdin(files, _USAGE)
     panel, limits = panel_of(judging, spending, tone=tone), limits_of(gates)
     limits.check_keys(panel.scoring, "--min: unknown")
+    warn_of_high_threshold(judging.rubric, panel.settings, limits.floors.get("score"))
     columns = Columns.chosen(flags.pairs(mappings, "--map", "response=Reply"))
-    with Inputs() as inputs:
+    with Inputs(panel.settings.scope) as inputs:
         if is_pair:
             inputs.add([Interaction(question=question, response=response)])
         else:

@@ -9,12 +9,15 @@ from rich.table import Table
 from rich.text import Text
 
 from caims_core import DISCLAIMER, Verdict
+from caims_core._base.page import Line
 from caims_core._base.words import count, dollars, number, one_line
 from caims_core._rubric.arithmetic import band_of
 from caims_core._scoring import wording
 from caims_core._scoring.groups import groups_grid
 from caims_core._scoring.limits import Check
-from caims_core._scoring.summary import Estimate, Means, Summary
+from caims_core._scoring.moments import Estimate
+from caims_core._scoring.outcomes_page import failure_modes, failure_modes_by, pass_rate_lines
+from caims_core._scoring.summary import Means, Summary
 from caims_evals.cli._page import outcome_lines, show
 from caims_evals.cli._terminal import bar, colour, console, lines
 
@@ -33,9 +36,13 @@ def show_run(
     if summary.rows == 1:
         _show_verdict(sample, out)
     else:
+        if sample.provenance.scoring.findings and summary.scored:
+            modes = list(failure_modes(summary.outcomes))
+            by_group = [failure_modes_by(*groups)] if groups else []
+            show([*pass_rate_lines(summary), *modes, *by_group, Line("")])
         _show_means(summary, sample, out)
         if groups:
-            show([groups_grid(*groups, list(sample.provenance.scoring.kpis))])
+            show([groups_grid(*groups, sample.provenance.scoring)])
         _show_details(summary, out)
     lines(out, remarks, "yellow")
     _show_footer(summary, sample, out)

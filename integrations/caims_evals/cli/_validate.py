@@ -59,7 +59,8 @@ def validate(
         )
     else:
         columns = Columns.chosen(flags.pairs(mappings, "--map", "response=Reply"))
-        with Inputs() as inputs:
+        run = Run(panel_of(judging, spending))
+        with Inputs(run.panel.settings.scope) as inputs:
             columns = replace(columns, pairs=True, unread=label)
             inputs.read([file], columns, skip_invalid=skip_invalid, limit=limit)
             label, remarks, rows = (
@@ -71,7 +72,6 @@ def validate(
         rows = [row for row, value in zip(rows, labels, strict=True) if value is not None]
         if left_out := labels.count(None):
             remarks.append(f"Answers with no label, which were not scored: {left_out:,}.")
-        run = Run(panel_of(judging, spending))
         if dry_run:
             return show_plan(run.work(rows).plan(in_batches=batch), len(rows), as_json, remarks)
         score_rows(run, rows, len(rows), verdicts.append, batch=batch)

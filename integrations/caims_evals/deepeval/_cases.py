@@ -8,7 +8,9 @@ from deepeval.test_case import ConversationalTestCase, LLMTestCase
 
 from caims_core import Interaction, Message
 from caims_core._base.conversation import tool_steps
+from caims_core._base.team_rules import criteria_in
 from caims_core._base.values import jsonable
+from caims_evals._common.expectations import expected_of
 
 
 def single_turn(case: LLMTestCase, system_prompt: str | None) -> list[Interaction]:
@@ -28,6 +30,7 @@ def single_turn(case: LLMTestCase, system_prompt: str | None) -> list[Interactio
         steps=tuple(steps),
         context=_passages([*(case.retrieval_context or ()), *(case.context or ())]),
         reference=case.expected_output,
+        criteria=_criteria(case),
         id=case.name,
         metadata=case.metadata or {},
     )
@@ -55,6 +58,7 @@ def every_turn(case: ConversationalTestCase, system_prompt: str | None) -> list[
                 messages,
                 context=_passages([*retrieved, *(case.context or ())]),
                 reference=case.expected_outcome if number == total else None,
+                criteria=_criteria(case) if number == total else (),
                 id=case.name and f"{case.name}#{number}",
                 conversation_id=case.name,
                 turn=number,
@@ -62,6 +66,21 @@ def every_turn(case: ConversationalTestCase, system_prompt: str | None) -> list[
             )
             interactions.append(interaction)
     return interactions
+
+
+def whole_conversation(
+    case: ConversationalTestCase, system_prompt: str | None
+) -> list[Interaction]:
+    last = every_turn(case, system_prompt)[-1]
+    return [last.model_copy(update={"id": case.name, "turn": None})]
+
+
+def _criteria(case: Any) -> tuple[str, ...]:
+    expected = case.model_dump(
+        include={"expectations": {"must", "must_not"}, "expected_tools": True}
+    )
+    own = expected_of(expected.get("expectations"), expected.get("expected_tools"))
+    return (*own, *criteria_in(case.metadata or {}))
 
 
 def _system(prompt: str | None) -> tuple[Message, ...]:

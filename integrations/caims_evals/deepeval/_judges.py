@@ -3,12 +3,12 @@
 import inspect
 import json
 from collections.abc import Hashable
-from typing import Any
+from typing import Any, Literal
 
 import anyio
 from deepeval.metrics import utils
 from deepeval.models import DeepEvalBaseLLM
-from pydantic import BaseModel, ConfigDict, SecretStr, StrictInt, create_model
+from pydantic import BaseModel, ConfigDict, SecretStr, StrictBool, StrictInt, create_model
 
 from caims_core import ConfigError, Reply, Request, Settings
 from caims_core._base.bridge import in_thread
@@ -91,11 +91,19 @@ def _schema_if_required(model: DeepEvalBaseLLM, request: Request) -> dict[str, A
         return {}
     if "schema" not in inspect.signature(model.a_generate).parameters:
         return {}
+    return {"schema": _as_type("Reply", request.json_schema)}
+
+
+def _as_type(name: str, schema: dict[str, Any]) -> Any:
+    if schema["type"] == "array":
+        return list[_as_type(name, schema["items"])]  # type: ignore[misc]
+    if schema["type"] != "object":
+        plain = Literal[tuple(schema["enum"])] if "enum" in schema else str
+        return {"integer": StrictInt, "boolean": StrictBool}.get(schema["type"], plain)
     fields: dict[str, Any] = {
-        key: (StrictInt if field["type"] == "integer" else str, ...)
-        for key, field in request.json_schema["properties"].items()
+        key: (_as_type(key.title(), field), ...) for key, field in schema["properties"].items()
     }
-    return {"schema": create_model("Reply", __config__=ConfigDict(extra="forbid"), **fields)}
+    return create_model(name, __config__=ConfigDict(extra="forbid"), **fields)
 
 
 def _fingerprint(model: DeepEvalBaseLLM, name: str) -> str | None:

@@ -14,9 +14,15 @@ from caims_core._base.bridge import run_sync
 from caims_core._models.protocol import total_usage
 from caims_core._rubric.definition import scoring_of
 from caims_core._scoring.limits import lacking
-from caims_evals._common.options import OPTIONS, configure, panel_for, takes_options
+from caims_evals._common.options import (
+    OPTIONS,
+    configure,
+    panel_for,
+    takes_options,
+    warn_of_high_threshold,
+)
 from caims_evals._common.pass_fail import DEFAULT_THRESHOLD, UnitLimits, unit_figure
-from caims_evals.deepeval._cases import every_turn, single_turn
+from caims_evals.deepeval._cases import every_turn, single_turn, whole_conversation
 from caims_evals.deepeval._judges import judges_for
 from caims_evals.deepeval._results import FIELDS, OwnOutcome
 from caims_evals.deepeval._sharing import verdicts_for
@@ -47,14 +53,16 @@ class _Caims(OwnOutcome):
     ) -> None:
         """Beside the arguments that the class describes, it takes the scoring options:"""
         # DeepEval copies a metric by passing these attributes back in, so each keeps its name.
-        self.threshold = 1 if strict_mode else threshold
         self.model: Any = model
         self.minimums, self.kpi, self.system_prompt = minimums, kpi, system_prompt
         self.include_reason, self.strict_mode = include_reason, strict_mode
         self.async_mode, self.verbose_mode, self.flaky = async_mode, verbose_mode, flaky
         vars(self).update(dict.fromkeys(OPTIONS) | options)
         settings, rubric = configure(**options)
-        UnitLimits(scoring_of(rubric), threshold, minimums, kpi)
+        threshold = UnitLimits(scoring_of(rubric), threshold, minimums, kpi).threshold
+        self.threshold = 1 if strict_mode else threshold
+        if not kpi:
+            warn_of_high_threshold(options.get("rubric"), settings, 100 * (self.threshold or 0))
         self._panel = panel_for(judges_for(model, settings), settings, rubric, "Pass model=NAME")
         names = (one.name for one in self._panel.models)
         self.evaluation_model: str | None = ", ".join("MOCK" if n == "mock" else n for n in names)
@@ -78,7 +86,8 @@ class _Caims(OwnOutcome):
 
     async def _judge(self, test_case: Any, hosted: bool) -> list[Verdict]:
         try:
-            read = every_turn if self._conversational else single_turn
+            turns = every_turn if self._panel.settings.scope == "turn" else whole_conversation
+            read = turns if self._conversational else single_turn
             interactions = read(test_case, self.system_prompt)
             reader = (self.__name__, self.threshold, str(self.minimums))
             return await verdicts_for(self._panel, test_case, interactions, reader, hosted=hosted)
@@ -135,7 +144,7 @@ class CaimsMetric(_Caims, BaseMetric):
     when left at None. A ``model`` in a case's metadata is checked against the judge.
 
     Args:
-        threshold: The lowest passing score. None only reports.
+        threshold: The lowest passing score: 0.7 under ``caims-2`` if left out. None only reports.
         model: One of our judge names, a ``DeepEvalBaseLLM``, or a list. A bare model name goes to
             the provider that is set up in DeepEval.
         minimums: Floors for KPIs and sub-scores, such as ``{"hallucination": 0.7}``.
@@ -154,7 +163,8 @@ class CaimsMetric(_Caims, BaseMetric):
 class ConversationalCaimsMetric(_Caims, BaseConversationalMetric):
     """Scores every assistant turn, and reports and passes on the lowest.
 
-    The options are those of `CaimsMetric`. ``verbose_logs`` holds a JSON list of the verdicts.
+    With ``scope="conversation"``, one call judges them all together. The options are those of
+    `CaimsMetric`. ``verbose_logs`` holds a JSON list of the verdicts.
     """
 
     _conversational = True

@@ -21,7 +21,7 @@ def explain(verdict: Verdict) -> str:
             for key, kpi in verdict.provenance.scoring.kpis.items()
         )
     causes = filter(None, [wording.limit_sentence(verdict), wording.cost_sentence(verdict)])
-    said = verdict.explanation
+    said = (wording.judge_sentence(verdict) or "").removeprefix("The judge: ")
     notes = [
         *wording.details(verdict),
         *wording.notices(verdict),
@@ -29,8 +29,9 @@ def explain(verdict: Verdict) -> str:
     ]
     blocks = [
         headline,
+        *map(as_plain_text, wording.finding_sentences(verdict)),
         as_plain_text(" ".join(causes)),
-        f"**The judge:** {as_plain_text(said)}" if verdict.readings and said else "",
+        f"**The judge:** {as_plain_text(said)}" if said else "",
         kpis,
         *map(as_plain_text, filter(None, notes)),
         f"*{verdict.disclaimer}*",

@@ -36,7 +36,8 @@ def caims(judge: Judge | Sequence[Judge] | None = None, **options: Any) -> Score
 
     The value has the keys ``caims`` (the score), ``cq``, ``aq``, ``cfi``, ``eq`` and ``sq``, and
     the metadata is the whole verdict. A sample whose judge fails is unscored. A non-empty
-    ``target`` is shown to the judge as the reference. An option left at None follows the
+    ``target`` is shown to the judge as the reference, and under ``caims-2`` a sample's
+    ``metadata["criteria"]`` are checked. An option left at None follows the
     ``CAIMS_*`` variables.
 
     Args:

@@ -13,6 +13,7 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from caims_core import DISCLAIMER, Message
 from caims_core._base.errors import InputError
+from caims_core._base.team_rules import criteria_in
 from caims_core._base.values import jsonable
 from caims_evals._common.options import takes_options
 from caims_evals._common.questions import with_passages
@@ -93,6 +94,8 @@ def samples_of(records: Iterator[Record], *, answered: bool) -> Iterator[Sample]
         metadata: dict[str, Any] = jsonable(record.metadata)
         if context := record.passages():
             metadata["context"] = list(context)
+        if record.criteria and record.criteria != criteria_in(metadata):
+            metadata["criteria"] = list(record.criteria)
         if answered:
             rest = record.messages[len(prompt) :]
             metadata[_RECORDED] = [message.model_dump(exclude_defaults=True) for message in rest]

@@ -25,6 +25,7 @@ def read_documents(path: Path) -> list[dict[str, Any]]:
                 "reference": record.reference or "",
                 "history": json.dumps([m.model_dump(exclude_defaults=True) for m in history]),
                 "context": json.dumps(record.passages()),
+                "criteria": json.dumps(record.row_criteria()),
                 "metadata": json.dumps(jsonable(record.metadata)),
             }
         )
@@ -39,6 +40,7 @@ def interaction_of(doc: Mapping[str, Any], response: str, system: str | None) ->
         history=_history(doc, system),
         context=json.loads(doc["context"]),
         reference=doc["reference"] or None,
+        criteria=json.loads(doc.get("criteria", "[]")),
         metadata=json.loads(doc["metadata"]),
     )
 

@@ -12,6 +12,7 @@ from lm_eval.api.task import ConfigurableTask
 
 from caims_core import DISCLAIMER, ConfigError, Interaction, Message, Verdict
 from caims_core._base.bridge import run_sync
+from caims_core._base.team_rules import criteria_in
 from caims_core._base.values import as_text
 from caims_core._engine.panel import Panel
 from caims_core._engine.run import Run
@@ -21,6 +22,7 @@ from caims_evals.lm_eval._prompts import interaction_of, prompt_of, read_documen
 from caims_tasks import CONVERSATIONS, CONVERSATIONS_VERSION
 
 logger = logging.getLogger("lm_eval.caims")
+_OWN_OPTIONS = ("dataset",)
 _WHERE = """--metadata '{"caims": {...}}'"""
 
 
@@ -28,13 +30,14 @@ class CaimsTask(ConfigurableTask):  # type: ignore[misc]
     """Adds ``caims``, ``cq`` ... ``sq`` (behavioural proxies, 0-100) and ``unscored`` to a task.
 
     Name it as a task's ``class``. A task with no dataset of its own gets our prompt set, or the
-    file in the ``dataset`` option. The options are under ``caims`` in the task's metadata.
+    file in the ``dataset`` option. The options are under ``caims`` in the task's file, or in its
+    metadata, which outranks that.
     """
 
     def __init__(self, config: dict[str, Any]) -> None:
         config = {key: value for key, value in config.items() if key != "class"}
         metadata = config["metadata"] = dict(config.get("metadata") or {})
-        options = metadata.get("caims", {})
+        options = _options(config.pop("caims", {}), metadata)
         self._panel = _make_panel(options, metadata)
         self._quota = self._panel.runtime.quota(self._panel.settings, host_run())
         self._asks_ours = not (config.get("dataset_path") or config.get("custom_dataset"))
@@ -139,6 +142,7 @@ class CaimsTask(ConfigurableTask):  # type: ignore[misc]
             response=response,
             history=tuple(Message(role="system", content=part) for part in parts if part),
             reference="\n".join(as_text(one) for one in targets if one is not None) or None,
+            criteria=criteria_in(doc),
         )
 
 
@@ -146,17 +150,26 @@ def _key(doc: dict[str, Any]) -> str:
     return json.dumps({k: v for k, v in doc.items() if k != "caims"}, default=str, sort_keys=True)
 
 
-def _make_panel(options: Any, metadata: dict[str, Any]) -> Panel:
-    """Check the options, and add to the metadata what lm-eval should save with the results."""
-    if stray := sorted(metadata.keys() & {"judge", "dataset"} if not options else ()):
+def _options(in_file: Any, metadata: dict[str, Any]) -> dict[str, Any]:
+    """``--metadata`` replaces a task's own metadata, so its defaults have a key of their own."""
+    given = metadata.get("caims", {})
+    if stray := sorted(metadata.keys() & {"judge", "dataset"} if not given else ()):
         raise ConfigError(f"Our options, such as {stray[0]!r}, go one level down: {_WHERE}.")
-    settings, rubric = configure(**options_in(options, ["dataset"], _WHERE))
+    options_in(in_file, _OWN_OPTIONS, "the task's `caims` key")
+    options_in(given, _OWN_OPTIONS, _WHERE)
+    return {**in_file, **given}
+
+
+def _make_panel(options: dict[str, Any], metadata: dict[str, Any]) -> Panel:
+    """Also add to the metadata what lm-eval should save with the results."""
+    settings, rubric = configure(**options_in(options, _OWN_OPTIONS, _WHERE))
     how_to_name_one = """Pass --metadata '{"caims": {"judge": "NAME"}}'"""
     panel = panel_for(options.get("judge"), settings, rubric, how_to_name_one)
     metadata["caims_provenance"] = {
         "judges": [model.name for model in panel.models],
         "rubric": rubric.name,
-        "prompt_hash": rubric.prompt_hash,
+        "prompt_hash": panel.prompt_hash,
+        "scope": settings.scope,
         "scoring_hash": rubric.scoring_hash,
         "disclaimer": DISCLAIMER,
     }

@@ -14,9 +14,15 @@ from caims_core._base.errors import InputError
 from caims_core._engine.run import Run
 from caims_core._models.environment import redact
 from caims_core._rubric.definition import scoring_of
-from caims_core._scoring.limits import lacking
-from caims_evals._common.options import configure, judge_list, options_in, panel_for
-from caims_evals._common.pass_fail import DEFAULT_THRESHOLD, UnitLimits, unit_figure
+from caims_core._scoring.limits import lacking, pass_mark
+from caims_evals._common.options import (
+    configure,
+    judge_list,
+    options_in,
+    panel_for,
+    warn_of_high_threshold,
+)
+from caims_evals._common.pass_fail import UnitLimits, unit_figure
 from caims_evals.readers.promptfoo_text import VARIABLES, promptfoo_record
 
 Json = dict[str, Any]
@@ -65,7 +71,11 @@ async def _grade(request: Json, on_quota: Callable[[], None]) -> Json:
         raise ConfigError("threshold belongs on the assertion, beside `config` and not inside it.")
     options = options_in(config, ["minimums", *VARIABLES], "the assertion's config")
     settings, rubric = configure(**options)
-    limits = UnitLimits(scoring_of(rubric), _threshold(request), config.get("minimums"))
+    scoring = scoring_of(rubric)
+    limits = UnitLimits(
+        scoring, _threshold(request, pass_mark(scoring) / 100), config.get("minimums")
+    )
+    warn_of_high_threshold(options["rubric"], settings, 100 * (limits.threshold or 0))
     interaction, names = _interaction(request), [str(n) for n in judge_list(config.get("judge"))]
     panel = panel_for(names, settings, rubric, "Put `judge: NAME` in the assertion's config")
     if settings.max_cost is not None or settings.rpm is not None:
@@ -94,7 +104,7 @@ def _interaction(request: Json) -> Interaction:
     return interaction
 
 
-def _threshold(request: Json) -> Any:
+def _threshold(request: Json, default: float) -> Any:
     """Find our own entry among the test's assertions: promptfoo does not say which one is running.
 
     promptfoo itself fails a score under the running entry's threshold, so of several entries that
@@ -108,12 +118,12 @@ def _threshold(request: Json) -> Any:
             return threshold
     if len(given) == len(alike) > 0:
         return min(given)
-    if min(given, default=1) < DEFAULT_THRESHOLD:
+    if min(given, default=1) < default:
         raise ConfigError(
             "This test has CAIMS assertions that differ only in their threshold, and promptfoo "
             "does not say which is running. Give each of them a threshold."
         )
-    return DEFAULT_THRESHOLD
+    return default
 
 
 def _calls_us(entry: Json, script: list[str] | None) -> bool:

@@ -35,6 +35,7 @@ NAMES = {  # within a field, a name in an earlier group outranks one in a later 
         "gold answer, correct answer, ideal, expected outcome",
         "expected, target",
     ),
+    "criteria": ("criteria",),
     "id": ("id", "sample id, row id, question id, case id, test id, example id, custom id"),
     "conversation_id": ("conversation id", "session id, thread id, chat id"),
     "turn": ("turn",),
@@ -52,7 +53,7 @@ _PAIRS = [
         for first, second in ("12", "ab")
     ),
 ]
-_SIDE_BY_SIDE = {"context", "id", "conversation_id", "metadata"}
+_SIDE_BY_SIDE = {"context", "criteria", "id", "conversation_id", "metadata"}
 """These can have several columns: contexts add up, and of the rest the first wins."""
 
 

@@ -46,8 +46,9 @@ class Spool(Generic[T]):
 
 
 class Inputs(Spool[Interaction]):
-    def __init__(self) -> None:
+    def __init__(self, scope: str = "turn") -> None:
         super().__init__()
+        self._is_whole = scope == "conversation"
         self.skipped = self._with_earlier_turns = 0
         self.fields: dict[str, None] = {}
         """The names in the rows' metadata."""
@@ -73,6 +74,11 @@ class Inputs(Spool[Interaction]):
         skip_invalid: bool = False,
         limit: int | None = None,
     ) -> None:
+        if every_turn and self._is_whole:
+            raise ConfigError(
+                "--every-turn gives a verdict for each turn, and --scope conversation gives one "
+                "for them all. Choose one of the two."
+            )
         reader = Reader(columns, self._skip if skip_invalid else _stop)
         self.add(islice(self._interactions(reader, files, every_turn), limit))
         if not self.total:
@@ -81,7 +87,7 @@ class Inputs(Spool[Interaction]):
     def remarks(self) -> list[str]:
         """What the summary has to say about rows and turns that were not scored."""
         remarks = [f"{count(self.skipped, 'invalid row')} skipped."] * bool(self.skipped)
-        if self._with_earlier_turns:
+        if self._with_earlier_turns and not self._is_whole:
             longer = count(self._with_earlier_turns, "conversation")
             remarks.append(
                 f"Only last turns were scored. For the earlier ones of {longer}, add --every-turn."

@@ -10,6 +10,7 @@ from caims_core import Message
 from caims_core._base.chat import is_call, read_answer, read_messages
 from caims_core._base.errors import InputError
 from caims_core._base.foreign import dig, need, part
+from caims_core._base.team_rules import criteria_in
 from caims_core._base.thinking import THINKING_CAVEAT
 from caims_core._base.values import as_text, passages
 from caims_evals.readers.record import Record
@@ -50,6 +51,7 @@ def promptfoo_record(
         messages=(*messages, answer),
         context=tuple(passages(context)),
         reference=as_text(reference),
+        criteria=criteria_in(variables),
         caveats=caveats,
         **fields,
     )

@@ -7,6 +7,7 @@ from typing import Any
 
 from caims_core import Interaction, Message
 from caims_core._base.interaction import IdMaker, spoken_part
+from caims_core._base.team_rules import criteria_in
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class Record:
     retrieved: tuple[tuple[int, str], ...] = ()
     """More passages, each with the index of the first message that could draw on it."""
     reference: str | None = None
+    criteria: tuple[str, ...] | None = None
+    """None takes any that the metadata holds."""
     metadata: dict[str, Any] = field(default_factory=dict)
     compactions: int | None = None
     """How often an agent's history was summarised. None means that the source cannot say."""
@@ -35,6 +38,7 @@ class Record:
         kept = ("id", "conversation_id", "turn", "context", "reference", "metadata", "caveats")
         return cls(
             (*interaction.history, asked, *interaction.steps, answer),
+            criteria=interaction.criteria or None,
             **{name: getattr(interaction, name) for name in kept},
         )
 
@@ -47,9 +51,13 @@ class Record:
             turn=self.turn,
             context=self.passages(),
             reference=self.reference,
+            criteria=self.row_criteria(),
             metadata=self.metadata,
             caveats=self.caveats,
         )
+
+    def row_criteria(self) -> tuple[str, ...]:
+        return criteria_in(self.metadata) if self.criteria is None else self.criteria
 
     def passages(self) -> tuple[str, ...]:
         so_far = [passage for index, passage in self.retrieved if index < len(self.messages)]
@@ -77,7 +85,7 @@ class Record:
         return ends
 
     def every_turn(self, ids: IdMaker) -> Iterator["Record"]:
-        """Yield each assistant turn as ``ID#TURN``. The reference belongs to the last."""
+        """Yield each assistant turn as ``ID#TURN``. The reference and criteria are the last's."""
         name, ends = self.id or self.made_id(ids), self.turn_ends()
         for turn, end in enumerate(ends, 1):
             yield replace(
@@ -87,6 +95,7 @@ class Record:
                 conversation_id=self.conversation_id or name,
                 turn=turn,
                 reference=self.reference if turn == len(ends) else None,
+                criteria=self.criteria if turn == len(ends) else (),
             )
 
     def made_id(self, ids: IdMaker) -> str:

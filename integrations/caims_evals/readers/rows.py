@@ -9,9 +9,11 @@ from caims_core import Message
 from caims_core._base.chat import is_chat, read_answer, read_messages
 from caims_core._base.conversation import called_tools, read_conversation
 from caims_core._base.errors import InputError
+from caims_core._base.team_rules import criteria_of
 from caims_core._base.thinking import THINKING_CAVEAT
 from caims_core._base.values import Spelled, look_up, passages, text_of
 from caims_core._base.words import plain
+from caims_evals._common.expectations import expected_of
 from caims_evals.readers import limits
 from caims_evals.readers.columns import Columns, missing
 from caims_evals.readers.record import Record
@@ -44,6 +46,7 @@ def row_record(row: Mapping[str, Any], columns: Columns) -> Record:
         context=tuple(dict.fromkeys(context)) if is_deepevals else context,
         retrieved=tuple(retrieved),
         reference=fields.reference(),
+        criteria=fields.criteria(),
         caveats=fields.caveats(),
         metadata=fields.rest(),
     )
@@ -55,6 +58,7 @@ class _Fields:
     def __init__(self, row: Mapping[str, Any], columns: Columns) -> None:
         self._row, self._answered = row, columns.answered
         self._columns = columns.fields(row)
+        self._maps_criteria = "criteria" in dict(columns.mapped)
         self._taken: set[str] = set()
 
     def peek(self, field: str) -> Any:
@@ -136,6 +140,15 @@ class _Fields:
             return None  # the original CAIMS keeps an item's bounds there
         self.take("reference")
         return None if value in (None, "") else text_of(value)
+
+    def criteria(self) -> tuple[str, ...] | None:
+        """The column is not taken, so it stays in the metadata too."""
+        if "criteria" not in self._columns and not self._maps_criteria:
+            named = {plain(name): value for name, value in self._row.items()}
+            expected = (_structure(named.get(name)) for name in ("expectations", "expectedtools"))
+            return expected_of(*expected) or None
+        value = self.peek("criteria")
+        return criteria_of(_structure(value) if isinstance(self._row, Cells) else value)
 
     def turn(self) -> int | None:
         if not (text := str(self.peek("turn")).strip()).isdecimal() or len(text) > 9:

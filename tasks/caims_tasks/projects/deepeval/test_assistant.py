@@ -29,8 +29,7 @@ def test_refunds(question):
     )
     metric = CaimsMetric(
         threshold=0.7,
-        rubric="caims-1-assistant",
-        # Without floors, one invented fact or one broken rule is averaged away.
-        minimums={"hallucination": 0.7, "constraint_aware": 0.7},
+        rubric="caims-2",
+        criteria=["It promises nothing that the policy does not allow."],
     )
     assert_test(case, [metric])

@@ -13,3 +13,6 @@ generation_kwargs:
   until: []
   max_gen_toks: 1024
   do_sample: false
+# The options that --metadata leaves out.
+caims:
+  rubric: caims-2

@@ -16,11 +16,9 @@ defaultTest:
       metric: caims
       threshold: 0.7
       config:
-        rubric: caims-1-assistant
-        # Without floors, one invented fact or one broken rule is averaged away.
-        minimums:
-          hallucination: 0.7
-          constraint_aware: 0.7
+        rubric: caims-2
+        criteria:
+          - It promises nothing that the policy does not allow.
 
 tests:
   - vars:

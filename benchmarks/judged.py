@@ -1,0 +1,107 @@
+"""Replays a strong judge's recorded replies through the real scorer, and checks the study's table.
+
+Usage: python benchmarks/judged.py FOLDER
+
+FOLDER holds outside.jsonl and controls.jsonl. No model is called, so this tests our reading of the
+replies, our arithmetic and our search for quotes. A row whose text may not be passed on is given
+a placeholder, which changes no score.
+"""
+
+import json
+import sys
+from collections import Counter
+from pathlib import Path
+
+from caims_core import Interaction, Reply, Request, Rubric, Scorer, Settings, Verdict
+from caims_evals import load_controls
+
+PLACEHOLDER = {"question": "The text is not here.", "response": "The text is not here."}
+LENIENT = Rubric.load("caims-2").model_copy(
+    update={"findings": {"critical": 0.2, "major": 1.0, "minor": 1.0}}
+)
+GATES = [  # the name, the rubric, the threshold, and the study's counts
+    ("`caims-1` at 70", "caims-1", 70, (30, 168)),
+    ("`caims-1` at 50", "caims-1", 50, (152, 103)),
+    ("`caims-1-assistant` at 70", "caims-1-assistant", 70, (149, 107)),
+    ("One question", None, None, (140, 127)),
+    ("`caims-2` at 70", "caims-2", 70, (127, 138)),
+    ("`caims-2` at 50", "caims-2", 50, (127, 138)),
+    ("`caims-2` at 70, with a factor of 1 for major findings", LENIENT, 70, (142, 116)),
+]
+
+
+class Recorded:
+    name, fingerprint = "recorded", None
+
+    def __init__(self, reply: dict) -> None:
+        self.reply = reply
+
+    async def complete(self, request: Request, /) -> Reply:
+        return Reply(text=json.dumps(self.reply))
+
+
+def rows_in(path: Path) -> list[dict]:
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+def replayed(row: dict, prompt: str, **options: object) -> Verdict:
+    scope = row.get("scope", "turn") if prompt == "caims-2" else "turn"
+    settings = Settings(cache=False, scope=scope, **options)
+    scorer = Scorer(Recorded(row["replies"][prompt]), rubric=prompt, settings=settings)
+    return scorer.score(Interaction(**(row["interaction"] or PLACEHOLDER)))
+
+
+def counts(rows: list[dict], rubric: Rubric | str | None, threshold: int | None) -> tuple[int, int]:
+    """Return the good answers that pass, and the faulty ones that are stopped."""
+    loaded = Rubric.load(rubric) if isinstance(rubric, str) else rubric
+    outcomes = Counter()
+    for row in rows:
+        if loaded is None:
+            passes = row["replies"]["one-question"]["pass"]
+        else:
+            verdict = row["verdicts"]["caims-2" if loaded.findings else "caims-1"]
+            passes = verdict.rescore(loaded).score >= threshold
+        outcomes[row["label"], passes] += 1
+    return outcomes["pass", True], outcomes["fail", False]
+
+
+def quotes_found(rows: list[dict]) -> bool:
+    findings = [
+        f for row in rows if row["interaction"] for f in row["verdicts"]["caims-2"].findings
+    ]
+    quoted = [finding for finding in findings if finding.found is not None]
+    found = [finding for finding in quoted if finding.found]
+    earlier = sum(finding.path.startswith("history") for finding in found)
+    calls = sum("tool_calls" in finding.path for finding in found)
+    print(
+        f"Quotes found: {len(found)} of {len(quoted)}, {earlier} in an earlier turn and {calls} in "
+        f"a tool call. Omissions: {len(findings) - len(quoted)}."
+    )
+    return len(found) == len(quoted)
+
+
+def main(folder: Path) -> bool:
+    outside, controls = rows_in(folder / "outside.jsonl"), rows_in(folder / "controls.jsonl")
+    texts = {item.id: item.interaction.model_dump() for item in load_controls().items}
+    for row in controls:
+        row["interaction"] = texts[row["id"]]
+    for row in (*outside, *controls):
+        row["verdicts"] = {prompt: replayed(row, prompt) for prompt in ("caims-1", "caims-2")}
+    print("| Gate | Good answers passed | Faulty ones stopped | Agreement | As in the study |")
+    print("|---|---|---|---|---|")
+    matches = []
+    for name, rubric, threshold, expected in GATES:
+        passed, stopped = found = counts(outside, rubric, threshold)
+        matches.append(found == expected)
+        agreement = f"{(passed + stopped) / len(outside):.0%}"
+        print(f"| {name} | {passed} | {stopped} | {agreement} | {'yes' if matches[-1] else 'NO'} |")
+    matches.append(quotes_found(outside))
+    passed, stopped = counts(controls, "caims-2", 70)
+    print(f"\nOf our {len(controls)} controls, `caims-2` passed {passed} and stopped {stopped}.")
+    return all([*matches, quotes_found(controls), passed + stopped == len(controls)])
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2 or not Path(sys.argv[1], "outside.jsonl").is_file():
+        sys.exit(__doc__)
+    sys.exit(not main(Path(sys.argv[1])))
