@@ -1,6 +1,7 @@
 """Runs promptfoo and lm-eval as a user would, and reads what they save."""
 
 import json
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -34,6 +35,12 @@ def graded(row, index=0):
     return row["gradingResult"]["componentResults"][index]
 
 
+def inspect_subject():
+    from inspect_ai.model import get_model
+
+    return get_model("openai/subject", responses_api=False, memoize=False)
+
+
 def chat_model(server, name="subject"):
     url = f"{server.url}/v1/chat/completions"
     arguments = f"model={name},base_url={url},num_concurrent=1"
@@ -43,6 +50,8 @@ def chat_model(server, name="subject"):
 def lm_eval(*arguments, task="caims", folder=EXAMPLES / "lm-eval", **options):
     """Return the command's result, and the results and samples that it saved, if any."""
     shutil.rmtree("out", ignore_errors=True)
+    if task == "caims":  # the starter project names caims-2
+        options = {"rubric": os.environ.get("CAIMS_RUBRIC", "caims-1")} | options
     metadata = ["--metadata", json.dumps({"caims": options})] if options else []
     saving = ["--output_path", "out", "--log_samples"]
     command = ["--tasks", task, "--include_path", folder, *arguments, *metadata, *saving]

@@ -65,6 +65,20 @@ def marks(value=70, /, **changes):
     return json.dumps(fields)
 
 
+def fault(severity="major", kind="wrong", quote="56", reason="It is not so."):
+    return {"quote": quote, "reason": reason, "kind": kind, "severity": severity}
+
+
+def faults(*findings, value=90, met=(), **changes):
+    """A judge's reply to caims-2. ``met`` answers the criteria."""
+    fields = {"findings": list(findings)} | json.loads(marks(value, **changes))
+    del fields["explanation"]
+    if met:
+        answers = ({"quote": "56", "reason": "Look.", "met": one} for one in met)
+        fields["criteria"] = {f"criterion_{n}": one for n, one in enumerate(answers, 1)}
+    return json.dumps(fields)
+
+
 def answer(response="It is 56.", **fields):
     return Interaction(**{"question": "What is 7 x 8?", "response": response, **fields})
 

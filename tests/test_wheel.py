@@ -111,3 +111,9 @@ def test_the_demo_prints_each_answers_scores_and_names_the_known_miss():
     assert "known to get this one wrong" in said(result)
     assert result.stdout.endswith("logs/demo.html\n")
     assert "MOCK" in Path("logs/demo.html").read_text(encoding="utf-8")
+
+
+def test_with_no_judge_and_no_key_the_demo_first_shows_recorded_replies():
+    text = said(run("python", ROOT / "examples/demo/demo.py", "--announce"))
+    assert text.startswith("RECORDED REPLIES: no judge is being called.")
+    assert text.index('critical, wrong: "while low < high:"') < text.index("small open model")

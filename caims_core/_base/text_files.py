@@ -7,7 +7,7 @@ from pathlib import Path
 
 from caims_core._base.errors import InputError
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_NARROW, _WIDE = ["utf_8", "cp1252"], ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _MOST_MESS = 0.6  # at the library's own 0.2, ordinary Finnish is refused
 _NOT_UTF_8 = re.compile("[\0\udc80-\udcff]")
 _CUT_OFF = re.compile("{.*[\udc80-\udcff]")  # a log's last line, which ends inside a character
@@ -20,7 +20,8 @@ def encoding_of(path: Path, name: str, warn: Callable[[str], None]) -> str:
         return "utf_8"
     from charset_normalizer import from_bytes
 
-    found = from_bytes(sample, threshold=_MOST_MESS, cp_isolation=_ENCODINGS).best()
+    possible = _NARROW + _WIDE * (b"\0" in sample)  # or Shift JIS would pass for UTF-16
+    found = from_bytes(sample, threshold=_MOST_MESS, cp_isolation=possible).best()
     if found and found.encoding == "cp1252":
         word = next(word for word in re.split(r"[\s,;]", str(found)) if not word.isascii())
         warn(

@@ -37,11 +37,11 @@ def unmet(criteria: Iterable[Criterion]) -> list[Finding]:
     ]
 
 
-def evidence(finding: Finding, longest_quote: int = _LONGEST_QUOTE) -> str:
+def _evidence(finding: Finding) -> str:
     """Return the quote and the reason. Words that the assistant never wrote are not shown."""
     if finding.found is False:
         return f"{finding.reason} (The judge's quote is not in the assistant's words.)".strip()
-    quote = f'"{clipped(finding.quote, longest_quote)}"' if finding.quote else ""
+    quote = f'"{clipped(finding.quote, _LONGEST_QUOTE)}"' if finding.quote else ""
     return " ".join(filter(None, [quote, finding.reason]))
 
 
@@ -50,7 +50,7 @@ def sentence(finding: Finding, scope: str) -> str:
     place = [f"turn {finding.turn}"] if finding.turn and is_elsewhere else []
     place += ["in a tool call"] if ".tool_calls." in (finding.path or "") else []
     label = f"{finding.severity.capitalize()} fault ({', '.join([finding.kind, *place])})"
-    return f"{label}: {said}" if (said := evidence(finding)) else f"{label}."
+    return f"{label}: {said}" if (said := _evidence(finding)) else f"{label}."
 
 
 def explanation_of(findings: Sequence[Finding], scope: str) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 
 from caims_core._base.page import Grid, Line, Page, headline
 from caims_core._base.words import clipped, count
-from caims_core._scoring.findings import evidence
 from caims_core._scoring.outcomes import Outcomes
 from caims_core._scoring.summary import Means, Summary
 
@@ -57,5 +56,9 @@ def _rows(outcomes: Outcomes, examples: int) -> Iterator[list[str]]:
     for kind, mode in outcomes.modes().items():
         lead = [kind, f"{mode.rows:,}", f"{mode.harmless:,}"]
         for _, row, finding in mode.examples[: min(examples, max(mode.rows, 1))]:
-            yield [*lead, f"{clipped(row, 24)}: {clipped(evidence(finding, 70), 170)}".strip(": ")]
+            quote = f'"{clipped(finding.quote, 100)}"' if finding.found and finding.quote else None
+            yield [
+                *lead,
+                f"{clipped(row, 24)}: {quote or clipped(finding.reason, 100)}".strip(": "),
+            ]
             lead = [""] * 3

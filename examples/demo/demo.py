@@ -1,7 +1,7 @@
 """Scores four pairs of answers with `inspect eval`, and prints each answer's scores.
 
 The answers are model-written and model-labelled. With --announce, only says which judge will run,
-and exits with 0 if it needs torch.
+and exits with 0 if it needs torch. With no judge and no key, that first shows recorded replies.
 """
 
 import os
@@ -10,6 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from recorded import show_recorded
 from rich.console import Console
 from rich.table import Table
 
@@ -34,8 +35,14 @@ def choose_judges() -> list[str]:
 
 
 def announce(judges: list[str]) -> None:
+    if judges == ["local"] and not Settings().judges:
+        show_recorded(console)
     print(LOCAL_NOTICE if "local" in judges else f"The judge is {', '.join(judges)}.")
-    sys.exit(0 if any(name == "local" or name[:3] in ("hf/", "hf:") for name in judges) else 1)
+    sys.exit(0 if any(map(is_local, judges)) else 1)
+
+
+def is_local(judge: str) -> bool:
+    return judge == "local" or judge[:3] in ("hf/", "hf:")
 
 
 def evaluate(judges: list[str]) -> list[Verdict]:
@@ -48,6 +55,8 @@ def evaluate(judges: list[str]) -> list[Verdict]:
     Path("logs").mkdir(exist_ok=True)
     logs = Path(tempfile.mkdtemp(prefix="demo-", dir="logs"))
     command = ["eval", "caims_evals/replay", "-T", f"dataset={os.path.relpath(ANSWERS)}"]
+    if not (any(map(is_local, judges)) or os.environ.get("CAIMS_RUBRIC")):
+        command += ["-T", "rubric=caims-2"]
     print(f"$ CAIMS_JUDGES={','.join(judges)} inspect {' '.join(command)}", flush=True)
     command += ["--log-dir", str(logs), "--display", "rich" if sys.stdout.isatty() else "plain"]
     environment = os.environ | {"CAIMS_JUDGES": ",".join(judges)}
@@ -79,6 +88,8 @@ def show(verdicts: list[Verdict]) -> None:
     ahead = sum(None not in pair and pair[0] > pair[1] for pair in pairs)
     console.print(f"The sound answer is ahead in {ahead} of {len(pairs)} pairs.")
     for verdict in verdicts:
+        if verdict.limited_by == "findings":
+            console.print(f"{verdict.id}: {verdict.explanation}")
         if note := verdict.interaction.metadata.get("known_miss"):
             console.print(f"* {verdict.id}: {note}")
     for caveat in dict.fromkeys(caveat for verdict in verdicts for caveat in verdict.caveats):

@@ -61,7 +61,8 @@ def test_the_caveat_on_thinking_survives_json_a_file_and_a_saved_verdict():
     assert THINKING_CAVEAT in Scorer("mock").score(restored).caveats
     caims("score", write_rows([built.model_dump(mode="json")]), "--judge", "mock", "-o", "v.jsonl")
     (again,) = printed(caims("score", "v.jsonl", "--judge", "mock", "--json"))
-    assert (THINKING_CAVEAT in again["caveats"], again["interaction"]["metadata"]) == (True, {})
+    assert THINKING_CAVEAT in again["caveats"]
+    assert "caveats" not in again["interaction"]["metadata"]
     assert "caveats" not in json.loads(answer().model_dump_json())
 
 

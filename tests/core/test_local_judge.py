@@ -150,3 +150,10 @@ def test_a_folder_without_a_model_is_a_set_up_error():
     Path("empty").mkdir()
     with pytest.raises(ConfigError, match="cannot be loaded"):
         Scorer("hf/./empty").score(answer())
+
+
+def test_under_caims_2_it_gives_no_findings_and_says_so(caplog):
+    verdict = Scorer(f"hf/{TINY_MODEL}", rubric="caims-2").score(answer(criteria="Is right."))
+    assert (verdict.status, verdict.findings, verdict.criteria) == ("ok", None, None)
+    assert "gives no findings" in " ".join(verdict.caveats)
+    assert "criteria that came with the rows are ignored" in caplog.text

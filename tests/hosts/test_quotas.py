@@ -15,7 +15,15 @@ from inspect_ai.model import get_model
 
 from caims_evals.deepeval import CaimsMetric
 from caims_evals.inspect_ai import caims
-from hosts_support import assertion, chat_model, graded, lm_eval, promptfoo, write_promptfoo
+from hosts_support import (
+    assertion,
+    chat_model,
+    graded,
+    inspect_subject,
+    lm_eval,
+    promptfoo,
+    write_promptfoo,
+)
 from support import CLAUDE, GPT, in_turn, marks, write_rows
 
 QUESTIONS = [f"Question {number}?" for number in range(12)]
@@ -29,7 +37,7 @@ def judge_calls(server):
 def in_inspect(server, **options):
     scorers = [caims(CLAUDE, **options), caims(CLAUDE, rubric="caims-1-assistant", **options)]
     task = inspect_ai.Task([Sample(question) for question in QUESTIONS], scorer=scorers)
-    (log,) = inspect_ai.eval(task, model="mockllm/model", display="none")
+    (log,) = inspect_ai.eval(task, model=inspect_subject(), display="none")
     return [score.metadata for sample in log.samples for score in sample.scores.values()]
 
 
@@ -80,10 +88,13 @@ def test_deepeval_models_that_differ_only_in_their_key_each_send_their_own(serve
 
 
 def test_an_inspect_graders_second_try_has_the_correction(server):
-    server.script = in_turn("No JSON.", marks())
+    server.script = in_turn("Because.", "No JSON.", marks())
     task = inspect_ai.Task([Sample("Why?")], scorer=caims(get_model(CLAUDE, memoize=False)))
-    inspect_ai.eval(task, model="mockllm/model", display="none")
-    assert ["could not be used" in request.judged for request in server.received] == [False, True]
+    inspect_ai.eval(task, model=inspect_subject(), display="none")
+    assert ["could not be used" in request.judged for request in server.received[1:]] == [
+        False,
+        True,
+    ]
 
 
 def test_deepeval_and_a_replay_flag_a_model_that_judged_itself(server):

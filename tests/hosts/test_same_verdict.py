@@ -19,7 +19,7 @@ from hosts_support import (
     promptfoo,
     write_promptfoo,
 )
-from support import CLAUDE, marks, run, said, write_rows
+from support import CLAUDE, fault, faults, marks, run, said, write_rows
 
 TEMPLATES = "Use {{ total }}, {% raw %}, {0} and $name in <b>Łódź</b> & 東京.\n\nSecond paragraph."
 HISTORY = [
@@ -39,7 +39,7 @@ GROUNDED = {"question": "Price?", "response": "It is 35.", "context": ["Lamps.",
 CASES = {
     "single": {"question": "Show a template.", "response": TEMPLATES, "reference": "Any."},
     "conversation": {"question": "Buy it.", "response": "I spent 400.", "history": HISTORY},
-    "context": GROUNDED,
+    "context": GROUNDED | {"criteria": ["Gives a price.", "Is brief, and kind."]},
     "tools": GROUNDED | {"question": "Look it up.", "steps": STEPS},
 }
 ROWS = [{"id": name, **case} for name, case in CASES.items()]
@@ -66,6 +66,7 @@ for row in map(json.loads, open("rows.jsonl")):
             expected_output=row.get("reference"),
             retrieval_context=row.get("context"),
             tools_called=[call] if "steps" in row else None,
+            metadata={"criteria": row.get("criteria")},
         )
         metric = CaimsMetric()
     scores[row["id"]] = evaluate([case], [metric]).test_results[0].metrics_data[0].score
@@ -97,7 +98,9 @@ def in_promptfoo(server):
     tests = []
     for row in ROWS:
         chat = [*row.get("history", []), {"role": "user", "content": row["question"]}]
-        variables = {key: row[key] for key in ("id", "context", "reference") if key in row}
+        variables = {
+            key: row[key] for key in ("id", "context", "reference", "criteria") if key in row
+        }
         variables["chat"] = json.dumps(chat + row.get("steps", []))
         tests.append({"vars": variables, "providerOutput": row["response"]})
     default = {"assert": [assertion()], "options": {"disableVarExpansion": True}}
@@ -121,12 +124,20 @@ def reply(request):
     """Answer as the subject, or give marks that change with any byte of the judge's request."""
     if not request.anthropic:
         return next(row["response"] for row in ROWS if request.judged.endswith(row["question"]))
+    value, eq = zlib.crc32(request.raw) % 90, zlib.adler32(request.raw) % 70
     if "<response>\nNoted." in request.judged:  # DeepEval scores the earlier turn too
-        return marks(100)
-    return marks(zlib.crc32(request.raw) % 90, eq=zlib.adler32(request.raw) % 70)
+        value = eq = 100
+    if "# Policy" in request.prompt:
+        return faults(fault(), value=value, eq=eq, met=[True] * request.judged.count("<criterion "))
+    return marks(value, eq=eq)
 
 
-def test_every_host_sends_the_same_bytes_and_reports_the_same_score(server, monkeypatch):
+@pytest.mark.parametrize("rubric", ["caims-1", "caims-2"])
+def test_every_host_sends_the_same_bytes_and_reports_the_same_score(server, monkeypatch, rubric):
+    if rubric == "caims-2":
+        Path("policy.txt").write_text("Never quote a price.")
+        monkeypatch.setenv("CAIMS_POLICY", "policy.txt")
+        monkeypatch.setenv("CAIMS_RUBRIC", rubric)
     monkeypatch.setenv("CAIMS_JUDGES", CLAUDE)
     monkeypatch.setenv("CAIMS_CACHE", "false")
     server.script = reply
@@ -144,6 +155,7 @@ def test_every_host_sends_the_same_bytes_and_reports_the_same_score(server, monk
     assert len(set(scores.values())) == len(requests) == 4
     sent = "".join(request.judged for request in server.received)
     assert "Use {{ total }}, {% raw %}, {0} and $name" in sent
+    assert sent.count("Is brief, and kind.") == (rubric == "caims-2")
     assert sent.count("My budget is 40.") == sent.count("I spent 400.") == 1
     for host in (in_inspect, in_deepeval, in_promptfoo):
         assert observe(host) == (pytest.approx(scores), requests), host.__name__
