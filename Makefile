@@ -26,4 +26,5 @@ quick: lint
 test: lint
 	@$(BIN)/python scripts/install_promptfoo.py
 	@$(BIN)/python scripts/install_chromium.py
+	@$(BIN)/python scripts/install_actionlint.py
 	$(BIN)/pytest -q -n 2 --dist loadgroup

@@ -18,5 +18,9 @@ class Analysis(Saved):
 
 def page_of(result: Analysis) -> Page:
     yield from body_of(result, False)
+    yield from footer_of(result)
+
+
+def footer_of(result: Analysis) -> Page:
     yield from (Line(caveat, "warning") for caveat in result.caveats)
     yield Line(result.disclaimer, "aside")

@@ -10,6 +10,17 @@ from typing import TextIO
 
 from caims_core._base.errors import ConfigError
 
+JSON, RESULTS = ".json .jsonl .ndjson", ".jsonl .ndjson .json .csv .tsv"
+_FORMATS = (
+    f"{RESULTS} .md .markdown .rst .tex .xml .junit .html .htm .xhtml .pdf .doc .docx .odt .xls "
+    ".xlsx .xlsm .ods .yaml .yml .toml .eval .parquet .arrow .feather .avro .orc .pkl .pickle .db "
+    ".sqlite .sqlite3 .sarif .tap .png .jpg .svg .ipynb .gz .zst .zstd .bz2 .xz .zip .tar"
+).split()
+
+
+class CannotWrite(ConfigError):
+    """An output failed, as on a full disk or a closed pipe."""
+
 
 @contextmanager
 def replacing(
@@ -35,6 +46,7 @@ def replacing(
     except BaseException:
         with suppress(OSError):
             file.close()
+        with suppress(OSError):
             if on_failure and not direct:
                 on_failure(draft, target)
         if not direct:
@@ -52,6 +64,17 @@ def check_output(path: Path | None, inputs: Sequence[str]) -> None:
         nearest = next(place for place in (path, *path.absolute().parents) if place.exists())
         if nearest.is_dir() == (nearest == path) or not os.access(nearest, os.W_OK):
             raise OSError(0, f"{nearest} is in the way, or is read-only")
+
+
+def check_format(path: Path | None, written: str, flag: str = "-o") -> None:
+    """Refuse a name that promises another format. ``written`` lists those that fit, best first."""
+    if path is None or (suffix := path.suffix.lower()) not in _FORMATS or suffix in written.split():
+        return
+    hint = {".md": "--markdown prints Markdown", ".xml": "--junit writes JUnit XML"}.get(suffix)
+    hint = "caims report writes HTML" if suffix in (".html", ".htm") else hint
+    name = path.with_suffix(written.split()[0]).name
+    fix = f"Name the file {name}{f'; {hint}' * bool(hint)}."
+    raise ConfigError(f"{flag} does not write {suffix} files here. {fix}")
 
 
 def free_name(target: Path) -> Path:
@@ -75,6 +98,4 @@ def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise ConfigError(
-            f"Cannot write {path}: {error.strerror}. Choose another place with -o."
-        ) from None
+        raise CannotWrite(f"Cannot write {path}: {error.strerror}. Choose another place.") from None

@@ -13,7 +13,7 @@ from caims_core._base.team_rules import Criteria, Policy
 def _from_json(value: Any) -> Any:
     try:
         return json.loads(value) if isinstance(value, str) else value
-    except ValueError:
+    except (ValueError, RecursionError):
         raise ValueError("it is not valid JSON") from None
 
 

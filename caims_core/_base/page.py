@@ -8,7 +8,7 @@ from typing import Literal
 
 from caims_core._base.words import one_line
 
-Style = Literal["", "title", "aside", "warning", "good", "bad"]
+Style = Literal["", "title", "aside", "warning", "good", "bad", "item"]
 OUTCOME_STYLES: dict[str, Style] = {
     **dict.fromkeys(["pass", "satisfied", "present", "met"], "good"),
     **dict.fromkeys(["marginal", "inconclusive"], "warning"),

@@ -73,7 +73,7 @@ class Panel:
         self._tone_judge = _tone_judge(self.models) if settings.tone else None
         self._assembler = Assembler(self._judges, rubric, settings)
         self.scoring = self._assembler.scoring
-        self.prompt_hash: str = self._assembler.origin["prompt_hash"]
+        self.provenance = self._assembler.provenance
         self.checker: Checker | None = None
         if settings.check_citations or settings.strict_citations:
             from caims_core._citations import checker

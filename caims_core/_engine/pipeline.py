@@ -18,12 +18,12 @@ def in_order(
     jobs: Iterable[T | Callable[[], Awaitable[T]]],
     *,
     running: int,
-    rescue: Callable[[T], None] | None = None,
+    rescue: Callable[[int, T], None] | None = None,
 ) -> Generator[T, None, None]:
     """Yield the jobs' results. The first error, or the caller's leaving, cancels the rest.
 
     On such an end, ``rescue`` is given the results that were finished but stood behind one that
-    was not. A job that is not callable is its own result.
+    was not, each with its place in the input. A job that is not callable is its own result.
     """
     run = _Jobs[T](running)
     source = iter(jobs)
@@ -47,9 +47,9 @@ def in_order(
         if error := run.error or run.source_error:
             raise error
     finally:
-        for future in run.queue:
+        for place, future in enumerate(run.queue, run.taken - len(run.queue)):
             if not future.cancel() and rescue is not None and _succeeded(future):
-                rescue(future.result())
+                rescue(place, future.result())
 
 
 class _Jobs(Generic[T]):
@@ -57,7 +57,7 @@ class _Jobs(Generic[T]):
         self.queue: deque[Future[T]] = deque()
         self.error: BaseException | None = None
         self.source_error: Exception | None = None
-        self.exhausted = False
+        self.exhausted, self.taken = False, 0
         self._running, self._active = running, 0
         self._changed = threading.Condition()
 
@@ -71,6 +71,7 @@ class _Jobs(Generic[T]):
             self.source_error = None if isinstance(error, StopIteration) else error
             self.exhausted = True
             return
+        self.taken += 1
         if not callable(job):
             self.queue.append(Future())
             self.queue[-1].set_result(job)

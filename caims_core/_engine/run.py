@@ -1,8 +1,9 @@
 """One job of scoring, from a single row to a whole file."""
 
-from collections.abc import Awaitable, Callable, Collection, Generator, Iterable
+from collections.abc import Awaitable, Callable, Collection, Generator, Iterable, Mapping
+from contextlib import closing
 from functools import partial
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Any
 
 from caims_core._base.bridge import gather, in_thread
@@ -13,9 +14,12 @@ from caims_core._engine.pipeline import in_order
 from caims_core._engine.work import Work
 from caims_core._models.caller import Caller, Deadline
 from caims_core._models.quota import Quota
+from caims_core._scoring.missing import not_run
 from caims_core._scoring.redaction import without_text
 from caims_core._scoring.self_judging import flag_self_judging
 from caims_core._scoring.verdict import Verdict
+
+_STOPPED = "The run stopped before this row. Run it again: finished rows come from the cache."
 
 
 class Run:
@@ -26,6 +30,7 @@ class Run:
         deadline: When the host will stop waiting.
         subject: The model whose answers these are. None reads each row's ``model`` metadata.
         no_text: Keep users' text out of the verdicts and the cache, except for ``kept_metadata``.
+        provenance: Fields to set in every verdict's provenance.
     """
 
     def __init__(
@@ -37,7 +42,9 @@ class Run:
         subject: str | None = None,
         no_text: bool = False,
         kept_metadata: Collection[str] = (),
+        provenance: Mapping[str, Any] | None = None,
     ) -> None:
+        self._provenance = provenance
         self.panel, self._subject, self._kept_metadata = panel, subject, kept_metadata
         self.caller = Caller(
             panel.settings, panel.runtime, quota, keep_text=not no_text, deadline=deadline
@@ -76,7 +83,7 @@ class Run:
         await gather([work] * self._rows_at_once)
 
     def score_many(
-        self, rows: Iterable[Interaction], rescue: Callable[[Verdict], None] | None = None
+        self, rows: Iterable[Interaction], rescue: Callable[[int, Verdict], None] | None = None
     ) -> Generator[Verdict, None, None]:
         """As `stream`, for a sync caller, in whose thread the rows are read.
 
@@ -94,6 +101,28 @@ class Run:
             return partial(self._ask, job)
 
         return in_order(map(start, rows), running=self._rows_at_once, rescue=rescue)
+
+    def score_all(self, rows: Iterable[Interaction], keep: Callable[[Verdict], None]) -> None:
+        """Give ``keep`` a verdict for every row, even if the run stops after scoring only some.
+
+        The rest are then ``not_run``, so that nothing takes the run for whole. That needs ``rows``
+        that can be gone through twice, each with its id.
+        """
+        kept, behind, is_keeping = 0, dict[int, Verdict](), False
+        try:
+            with closing(self.score_many(rows, behind.__setitem__)) as verdicts:
+                for verdict in verdicts:
+                    is_keeping = True
+                    keep(verdict)
+                    kept, is_keeping = kept + 1, False
+        except BaseException as error:
+            if (kept or behind) and not (is_keeping and isinstance(error, Exception)):
+                for place, row in enumerate(islice(rows, kept, None), kept):
+                    keep(behind.get(place) or self.not_run(row, _STOPPED))
+            raise
+
+    def not_run(self, row: Interaction, why: str) -> Verdict:
+        return self._stamped(not_run(IdMaker().identify(row), self.panel.provenance(), why))
 
     def _job(self, row: Interaction, ids: IdMaker) -> Job:
         if not isinstance(row, Interaction):
@@ -115,7 +144,13 @@ class Run:
     def _finish(self, job: Job, outcomes: list[Any], check: Any) -> Verdict:
         verdict = self.panel.verdict(job, outcomes, check)
         verdict = flag_self_judging(verdict, self._subject or job.interaction.metadata.get("model"))
+        self.on_progress(verdict := self._stamped(verdict))
+        return verdict
+
+    def _stamped(self, verdict: Verdict) -> Verdict:
+        if self._provenance:
+            provenance = verdict.provenance.model_copy(update=self._provenance)
+            verdict = verdict.model_copy(update={"provenance": provenance})
         if not self.caller.keep_text:
             verdict = without_text(verdict, metadata=self._kept_metadata)
-        self.on_progress(verdict)
         return verdict

@@ -1,5 +1,6 @@
 """The kinds and severities of fault that a judge can name, and what each does to a score."""
 
+import reprlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -27,7 +28,9 @@ def checked_rules(rules: Any) -> Any:
         for key, factor in value.items() if is_table else [(name, value)]:
             _check_key(key, SEVERITIES if is_table else (name,))
             if type(factor) not in (int, float) or not 0 <= factor <= 1:
-                raise ValueError(f"{name} has the factor {factor!r}. Give a number from 0 to 1")
+                raise ValueError(
+                    f"{name} has the factor {reprlib.repr(factor)}. Give a number from 0 to 1"
+                )
     if missing := [severity for severity in SEVERITIES if severity not in rules]:
         raise ValueError(f'{missing[0]} has no factor. Add one, or write extends = "caims-2"')
     return rules

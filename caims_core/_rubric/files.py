@@ -12,7 +12,10 @@ SHIPPED = ("caims-2", "caims-1", "caims-1-assistant")
 
 def read_rubric(source: str | os.PathLike[str]) -> dict[str, Any]:
     """Return a rubric's data, laid over that of the rubric that it extends."""
-    return _read(_locate(source, Path()), ())
+    try:
+        return _read(_locate(source, Path()), ())
+    except RecursionError:
+        raise ConfigError(f"Rubric {os.fspath(source)} is nested too deeply. Flatten it.") from None
 
 
 def _locate(source: str | os.PathLike[str], folder: Path) -> Path:

@@ -17,6 +17,7 @@ from caims_core._rubric.rubric import Rubric, prompt_hash_with, short_hash
 from caims_core._scoring.cuts import cut_alerts
 from caims_core._scoring.evidence import citation_alerts, evidence_level
 from caims_core._scoring.figures import drift_alerts, figures_of, zero_figures
+from caims_core._scoring.missing import CITATIONS_UNCHECKED, RESPONSE_CUT
 from caims_core._scoring.notices import (
     MOCK_CAVEAT,
     NO_FINDINGS_CAVEAT,
@@ -57,7 +58,7 @@ class Assembler:
                 "cfi_critical": settings.cfi_critical_threshold,
             }
         )
-        self.origin: dict[str, Any] = {
+        self._origin: dict[str, Any] = {
             "package_version": __version__,
             "protocol": rubric.protocol,
             "rubric": rubric.name,
@@ -79,7 +80,7 @@ class Assembler:
         check: "Check | None",
     ) -> Verdict:
         """``asked`` is the interaction with the criteria that the judge was really given."""
-        readings, failures = readings_of(answers, asked, self.origin["scope"])
+        readings, failures = readings_of(answers, asked, self._origin["scope"])
         cuts = list(cut_alerts(transcript, answers))
         records = [_record(name, answers) for name in self._names]
         citations = None if check is None else tuple(check.citations)
@@ -90,8 +91,11 @@ class Assembler:
             fields = figures_of(readings, self.scoring, citations)
             fields["status"] = "partial" if failures else "ok"
             alerts = drift_alerts(fields["kpis"], self.scoring) + _loss_alerts(readings, failures)
+            if self.scoring.findings:
+                alerts += [RESPONSE_CUT] * transcript.response_cut
+                alerts += [CITATIONS_UNCHECKED] * bool(check and not check.is_whole)
             heard = (record for record in records if any(r.judge == record.name for r in readings))
-            how = {"mock": self.origin["mock"], "whole": bool(check and check.is_whole)}
+            how = {"mock": self._origin["mock"], "whole": bool(check and check.is_whole)}
             fields["evidence_level"] = evidence_level(heard, citations or (), **how)
         else:
             fields, alerts = {"status": "unscored"}, []
@@ -103,15 +107,20 @@ class Assembler:
             usage=total_usage(paid),
             citations=citations,
             tone=tone and tone.value,
-            provenance=Provenance(
-                truncated=bool(cuts),
-                created_at=datetime.now(UTC).isoformat(timespec="seconds"),
-                judges=tuple(records),
-                **self.origin,
-            ),
+            provenance=self.provenance(records, truncated=bool(cuts)),
             interaction=interaction,
             caveats=self._caveats(interaction, transcript, tone, check),
             **fields,
+        )
+
+    def provenance(
+        self, judges: Sequence[JudgeRecord] = (), *, truncated: bool = False
+    ) -> Provenance:
+        return Provenance(
+            truncated=truncated,
+            created_at=datetime.now(UTC).isoformat(timespec="seconds"),
+            judges=tuple(judges or (JudgeRecord(name=name) for name in self._names)),
+            **self._origin,
         )
 
     def _caveats(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from caims_core._base.words import count
-from caims_core._scoring.limits import Check, Limits
+from caims_core._scoring.limits import Check, Limits, evidence_checks
 from caims_core._scoring.summary import Summary
 from caims_core._scoring.verdict import Verdict, is_borderline
 
@@ -22,6 +22,8 @@ class Gate:
         self._borderline += is_borderline(verdict, self.limits.floors.get("score", 0))
 
     def remarks(self) -> Iterator[str]:
+        if skipped := self.summary.skipped.rows:
+            yield f"{count(skipped, 'invalid row')} skipped."
         if self._borderline:
             rows, floor = count(self._borderline, "row"), self.limits.floors["score"]
             yield f"Borderline: {rows} with readings on both sides of {floor:g}."
@@ -30,11 +32,12 @@ class Gate:
         summary = self.summary
         if summary.scored:
             yield from self._means() if self.limits.pass_rate is None else self._rate()
-        if lost := summary.unscored + (summary.judge_missing if self.limits.floors else 0):
-            allowed = self.limits.allowance.allows(lost, summary.rows)
-            what = "unscored" if lost == summary.unscored else "unscored or without a whole judge"
-            where = "within --max-unscored" if allowed else "so the exit code is 3"
-            yield Check(allowed, f"{lost:,} of {count(summary.rows, 'row')} {what}, {where}.", True)
+        if summary.first is not None:
+            is_gated = bool(self.limits.floors) or self.limits.pass_rate is not None
+            lost = {"unscored": summary.unscored, **(summary.gaps if is_gated else {})}
+            left_out = {"skipped as invalid": summary.skipped.rows * is_gated}
+            scoring, allowance = summary.first.provenance.scoring, self.limits.allowance
+            yield from evidence_checks(summary.rows, lost, left_out, scoring, allowance)
 
     def _means(self) -> Iterator[Check]:
         for key, floor in self.limits.floors.items():
@@ -46,9 +49,10 @@ class Gate:
 
     def _rate(self) -> Iterator[Check]:
         rate, passed = self.limits.pass_rate or 0, self.summary.outcomes.passed
-        if rows := self.summary.outcomes.decided:
+        if (rows := self.summary.outcomes.decided) and (first := self.summary.first):
+            floors = self.limits.for_a_row(first.provenance.scoring)
             met = passed >= Fraction(str(rate)) * rows
-            limits = " and ".join(f"{key} {floor:g}" for key, floor in self.limits.floors.items())
+            limits = " and ".join(f"{key} {floor:g}" for key, floor in floors.items())
             share = f"{math.floor(1000 * passed / rows) / 10:g}%"
             outcome = f"{'meets' if met else 'is under'} {100 * rate:g}%"
             yield Check(met, f"{passed:,} of {rows:,} rows reach {limits}: {share} {outcome}.")

@@ -1,14 +1,15 @@
 """Whether a verdict passes: the same in every host and command."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 
 from caims_core._base.errors import ConfigError, choices
+from caims_core._base.words import count
 from caims_core._rubric.arithmetic import Scoring
-from caims_core._scoring import wording
+from caims_core._scoring.missing import lacking
 from caims_core._scoring.parts import EMPTY
-from caims_core._scoring.verdict import Verdict, missing_judges
+from caims_core._scoring.verdict import Verdict
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Check:
     sentence: str
     is_evidence: bool = False
     """Whether it is about having enough to decide on. Missing that outranks missing a limit."""
+    is_warning: bool = False
 
 
 @dataclass(frozen=True)
@@ -74,9 +76,33 @@ def figure(verdict: Verdict, key: str) -> float:
     return round(({"score": verdict.score or 0} | verdict.kpis | verdict.subscores)[key], 8)
 
 
-def lacking(verdict: Verdict) -> str | None:
-    """Say why a gate cannot use a verdict: it has no score, or lacks a whole judge."""
-    if verdict.score is not None and not missing_judges(verdict):
-        return None
-    lead = "Unscored." if verdict.score is None else "No verdict without the whole panel."
-    return " ".join([lead, *wording.failure_sentences(verdict)])
+def evidence_checks(
+    rows: int,
+    lost: Mapping[str, int],
+    left_out: Mapping[str, int],
+    scoring: Scoring,
+    allowance: Allowance,
+    run: str | None = None,
+) -> Iterator[Check]:
+    """Check that enough rows have evidence. Both mappings count rows by what became of them.
+
+    ``lost`` are among ``rows``, and ``left_out`` are not. Release 1 documented leaving those out,
+    so under its rubrics a tenth may be.
+    """
+    absent, lead = sum(left_out.values()), f"{run} has " if run else ""
+    if scoring.findings is None and 10 * absent <= rows + absent:
+        if absent:
+            what = f"{absent:,} of {count(rows + absent, 'row')} {_causes(left_out)}"
+            yield Check(
+                True, f"{lead}{what}. Under caims-2 that would fail.", True, is_warning=True
+            )
+        left_out, absent = {}, 0
+    if missing := sum(lost.values()) + absent:
+        allowed = allowance.allows(missing, rows + absent)
+        where = "within --max-unscored" if allowed else "so the exit code is 3"
+        what = f"{missing:,} of {count(rows + absent, 'row')} {_causes({**lost, **left_out})}"
+        yield Check(allowed, f"{lead}{what}, {where}.", True)
+
+
+def _causes(counts: Mapping[str, int]) -> str:
+    return " or ".join(cause for cause, rows in counts.items() if rows)

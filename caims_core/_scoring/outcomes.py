@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from caims_core._base.statistics import wilson
 from caims_core._scoring.findings import factor_of, worst_first
-from caims_core._scoring.limits import Limits, lacking
+from caims_core._scoring.limits import Limits
+from caims_core._scoring.missing import lacking
 from caims_core._scoring.moments import UNIT, Estimate, Moments
 from caims_core._scoring.parts import Finding
 from caims_core._scoring.verdict import Verdict

@@ -26,7 +26,7 @@ def pass_rate_lines(summary: Summary) -> Page:
     floors = outcomes.limits.for_a_row(first.provenance.scoring)
     limits = " and ".join(f"{key} {floor:g}" for key, floor in floors.items())
     lost = summary.rows - outcomes.decided
-    rest = f" It leaves out {count(lost, 'unscored row')}." * bool(lost)
+    rest = f" It leaves out {count(lost, 'row')} with missing evidence." * bool(lost)
     yield Line(f"{outcomes.passed:,} of {count(outcomes.decided, 'row')} reach {limits}.{rest}")
 
 

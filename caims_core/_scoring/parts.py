@@ -8,6 +8,7 @@ from caims_core._base.values import JsonObject, Saved, Text
 from caims_core._rubric.arithmetic import Scoring
 
 EMPTY = "empty_response"
+NOT_RUN = "not_run"
 
 
 class Finding(Saved):
@@ -138,3 +139,9 @@ class Provenance(Saved):
     """``conversation`` if the verdict covers every assistant turn."""
     policy_hash: str | None = None
     """Identifies the team's policy, which is also part of ``prompt_hash``."""
+    skipped: int = 0
+    """How many rows of this verdict's run were left out as invalid."""
+    skipped_in: str | None = None
+    """Identifies that run, so that the counts add up when results are joined."""
+    unsaved: int = 0
+    """On the last line of a file that could not be written whole, how many more rows there were."""

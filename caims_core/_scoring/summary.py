@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 
 from caims_core._models.protocol import total_usage
 from caims_core._scoring.limits import Limits
+from caims_core._scoring.missing import Skipped, gap_in
 from caims_core._scoring.moments import UNIT, Estimate, Moments
 from caims_core._scoring.outcomes import Outcomes
-from caims_core._scoring.verdict import Verdict, missing_judges
+from caims_core._scoring.verdict import Verdict
 
 _WEAKEST_KEPT = 5
 
@@ -25,7 +26,7 @@ class Means:
         return self.rows - self.scored
 
     def add(self, verdict: Verdict) -> None:
-        self.rows += 1
+        self.rows += 1 + verdict.provenance.unsaved
         if verdict.score is None:
             return
         self.scored += 1
@@ -49,7 +50,10 @@ class Means:
 class Summary(Means):
     def __init__(self, limits: Limits | None = None) -> None:
         super().__init__(limits)
-        self.partial = self.judge_missing = self.truncated = self.readings = self.cached = 0
+        self.partial = self.truncated = self.readings = self.cached = 0
+        self.gaps: Counter[str] = Counter()
+        """Scored rows that a gate cannot use, by cause."""
+        self.skipped = Skipped()
         self.first: Verdict | None = None
         self.usage = total_usage([])
         self.failures: Counter[str] = Counter()
@@ -68,6 +72,7 @@ class Summary(Means):
     def add(self, verdict: Verdict) -> None:
         super().add(verdict)
         self.first = self.first or verdict
+        self.skipped.add(verdict)
         self.partial += verdict.status == "partial"
         self.truncated += verdict.provenance.truncated
         self.readings += len(verdict.readings)
@@ -75,7 +80,7 @@ class Summary(Means):
         if verdict.usage.calls or verdict.usage.cost_usd != 0:
             self.usage = total_usage([self.usage, verdict.usage])
         for kind in {failure.kind for failure in verdict.failures}:
-            self.failures[kind] += 1
+            self.failures[kind] += 1 + verdict.provenance.unsaved
         for failure in verdict.failures:
             self.failure_examples.setdefault(failure.kind, f"{verdict.id}: {failure.message}")
         for kind in {alert.kind for alert in verdict.alerts}:
@@ -98,7 +103,8 @@ class Summary(Means):
         return None if estimate is None else estimate.mean
 
     def _add_scored(self, verdict: Verdict, score: float) -> None:
-        self.judge_missing += bool(verdict.failures and missing_judges(verdict))
+        if gap := gap_in(verdict):
+            self.gaps[gap] += 1
         self.bands[str(verdict.band)] += 1
         if len(self.weakest) < _WEAKEST_KEPT or score < (self.weakest[-1].score or 0):
             ranked = sorted([*self.weakest, verdict], key=lambda one: one.score or 0)

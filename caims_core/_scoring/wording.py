@@ -104,7 +104,10 @@ def tone_sentence(verdict: Verdict) -> str | None:
 
 
 def failure_sentences(verdict: Verdict) -> list[str]:
-    sentences = (f"{f.judge} failed ({f.kind}): {f.message}" for f in verdict.failures)
+    sentences = (
+        f"{f.judge} failed ({f.kind}): {f.message}" if f.judge else f"{f.kind}: {f.message}"
+        for f in verdict.failures
+    )
     return list(dict.fromkeys(sentences))
 
 

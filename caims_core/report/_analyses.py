@@ -10,7 +10,7 @@ from caims_core.audit._result import Audits
 from caims_core.debate import Debate
 from caims_core.probes import ProbeResult
 from caims_core.report._charts import Chart, Range, ranges, reliability
-from caims_core.report._rows import table_of
+from caims_core.report._rows import Table
 from caims_core.report._section import Section
 from caims_core.trust import Comparison, ControlsResult, Validation
 
@@ -122,4 +122,4 @@ def _add_transcript(section: Section, debate: Debate) -> None:
             }
         )
     if verdicts := [turn.verdict for turn in debate.turns if turn.verdict]:
-        section.table = table_of(verdicts)
+        section.table = Table(verdicts).data()

@@ -1,21 +1,51 @@
 """A page as Markdown, as for a pull request."""
 
 import re
+from collections.abc import Sequence
 
 from caims_core._base.page import Grid, Line, Page, filled
 from caims_core._base.words import one_line
+from caims_core._scoring.limits import Check
 
+_LONGEST_COMMENT, _LONGEST_FOOTER = 58_000, 6000
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~$#!&]|:(?=/|\w+:)|(?<=www)\.")
+_BLOCK = re.compile(r"^(?=[-+=])|^\d+(?=[.)])")  # what would start a list or a rule
 
 
 def as_markdown(page: Page) -> str:
     return "\n\n".join(filter(None, map(_markdown, filled(page))))
 
 
+def as_comment(checks: Sequence[Check], body: Page, footer: Page) -> str:
+    """Fit a pull request's comment. The decision comes first, and the footer is never lost."""
+    end = _within(as_markdown(footer), _LONGEST_FOOTER, keep_last=True)
+    room = _LONGEST_COMMENT - len(end.encode())
+    return f"{_within(as_markdown([*_decision(checks), *body]), room)}\n\n{end}"
+
+
+def _decision(checks: Sequence[Check]) -> Page:
+    ordered = sorted(checks, key=lambda one: (one.met, one.met == one.is_evidence))
+    for place, check in enumerate(ordered):
+        if place == 0 and (not check.met or not check.is_evidence):
+            yield Line(f"{'Passed' if check.met else 'FAILED'}: {check.sentence}", "title")
+        else:
+            yield Line(f"{'Warning: ' * check.is_warning}{check.sentence}")
+
+
+def _within(text: str, most_bytes: int, *, keep_last: bool = False) -> str:
+    """Cut between lines, so that no escape or table row is broken."""
+    if len(text.encode()) <= most_bytes:
+        return text
+    start = text.encode()[:most_bytes].rpartition(b"\n")[0].decode().rstrip()
+    last = [text.rpartition("\n")[2]] * keep_last
+    return "\n\n".join([start, "The rest is left out, to fit a comment.", *last])
+
+
 def _markdown(part: Line | Grid) -> str:
     if isinstance(part, Line):
-        text = _escaped(part.text or "")
-        return f"**{text}**" if text and part.style in ("title", "bad") else text
+        text = _BLOCK.sub(r"\g<0>\\", _escaped(part.text or ""))
+        form = {"title": "**{}**", "bad": "**{}**", "item": "- {}"}.get(part.style, "{}")
+        return text and form.format(text)
     headers = [_escaped(header.lstrip("<>")) for header in part.headers]
     rule = ["---:" if header.startswith(">") else "---" for header in part.headers]
     rows = [headers, rule, *([_escaped(cell) for cell in row] for row in part.rows)]

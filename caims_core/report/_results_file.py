@@ -2,21 +2,25 @@
 
 import csv
 import logging
+import os
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TextIO
 
-from caims_core._base.errors import ConfigError
-from caims_core._base.files import free_name, replacing, writing
+from caims_core._base.files import CannotWrite, free_name, replacing, writing
+from caims_core._base.interaction import Interaction
 from caims_core._base.values import as_text
 from caims_core._base.words import count
+from caims_core._scoring.missing import not_run
+from caims_core._scoring.parts import NOT_RUN, Provenance
 from caims_core._scoring.verdict import Verdict
 
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
-_NOT_WRITTEN = (".xlsx", ".xls", ".html", ".yaml", ".yml", ".eval", ".parquet", ".gz")
+_ENDS_KEPT = 20
 _FORMULA = re.compile(r"[\t\r\n]|[\s\x00-\x1f\ufeff]*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 
 
@@ -35,47 +39,81 @@ class ResultsFile:
         self._table = separator and csv.writer(
             file, delimiter=separator, quoting=csv.QUOTE_NONNUMERIC
         )
-        self.rows = 0
+        self._ends: deque[tuple[int, int, int]] = deque(maxlen=_ENDS_KEPT)
+        """After each of the last rows: the file's size, its rows, and those that were run."""
+        self._rows = self._run = 0
+        self._provenance: Provenance | None = None
 
     def write(self, verdict: Verdict) -> None:
         with writing(self._path):
             if self._table:
                 self._write_row(verdict, self._table)
             else:
-                line = verdict.model_dump_json()
-                # Some readers end a line at these three, which JSON allows inside a string.
-                self._file.write((line if line.isascii() else line.translate(_LINE_BREAKS)) + "\n")
-        self.rows += 1
+                self._file.write(_line(verdict))
+            self._file.flush()
+            self._rows += 1
+            self._run += not any(failure.kind == NOT_RUN for failure in verdict.failures)
+            self._provenance = verdict.provenance
+            if self._file.seekable():
+                self._ends.append((self._file.buffer.tell(), self._rows, self._run))
+
+    def close_off(self, draft: Path, total: int) -> int:
+        """End an unfinished file on a whole row, and return how many verdicts it keeps.
+
+        If rows are missing, a last line says how many. On a full disk that takes a row's place.
+        """
+        for size, rows, run in reversed(self._ends):
+            with suppress(OSError):
+                os.truncate(draft, size)
+                if rows < total and self._provenance and not self._table:
+                    with draft.open("a", encoding="utf-8") as file:
+                        file.write(_line(_unsaved(total - rows, self._provenance)))
+                return run
+        return 0
 
     def _write_row(self, verdict: Verdict, table: Any) -> None:
         row, tags = verdict.to_row(), verdict.interaction.metadata if verdict.interaction else {}
-        if not self.rows:
+        if not self._rows:
             self._file.write("\ufeff")  # without it, Excel takes the file for Windows-1252
             names = (f"metadata.{name}" if name in row else name for name in self._fields)
             table.writerow(map(inert, [*row, *names]))
         table.writerow(map(inert, [*row.values(), *map(tags.get, self._fields)]))
 
 
+def _line(verdict: Verdict) -> str:
+    line = verdict.model_dump_json()
+    # Some readers end a line at these three, which JSON allows inside a string.
+    return (line if line.isascii() else line.translate(_LINE_BREAKS)) + "\n"
+
+
+def _unsaved(rows: int, like: Provenance) -> Verdict:
+    rest = Interaction(question="", response="", id="the rest")
+    why = f"The last {count(rows, 'row')} could not be saved."
+    verdict = not_run(rest, like.model_copy(update={"unsaved": rows - 1}), why)
+    return verdict.model_copy(update={"interaction": None})
+
+
 @contextmanager
 def results_file(
-    path: Path | None, inputs: Sequence[str], fields: Iterable[str] = ()
+    path: Path | None, inputs: Sequence[str], total: int, fields: Iterable[str] = ()
 ) -> Iterator[ResultsFile | None]:
-    """``fields`` are the names in the metadata that get a column in a table."""
+    """``total`` rows are expected. ``fields`` are the metadata that get a column in a table."""
     if path is None:
         yield None
         return
-    if path.suffix.lower() in _NOT_WRITTEN:
-        raise ConfigError(f"-o writes JSON Lines or CSV. Name the file {path.stem}.jsonl or .csv.")
+    kept: list[str] = []
 
     def keep_unfinished(draft: Path, target: Path) -> None:
-        if results.rows:
-            kept = free_name(target)
-            draft.replace(kept)
-            saved = count(results.rows, "verdict")
-            logging.getLogger("caims").warning(
-                "The run did not finish. Kept %s in %s.", saved, kept
-            )
+        if rows := results.close_off(draft, total):
+            draft.replace(name := free_name(target))
+            kept.append(f"The run did not finish. Kept {count(rows, 'verdict')} in {name}.")
 
-    with replacing(path, inputs, keep_unfinished) as file:
-        results = ResultsFile(file, path, fields)
-        yield results
+    try:
+        with replacing(path, inputs, keep_unfinished) as file:
+            yield (results := ResultsFile(file, path, fields))
+    except CannotWrite as error:
+        raise CannotWrite(" ".join([str(error), *kept])) from None
+    except BaseException:
+        for line in kept:
+            logging.getLogger("caims").warning("%s", line)
+        raise

@@ -1,9 +1,14 @@
 """Verdicts as the data behind the table, small enough to open at once."""
 
+import heapq
 import json
-from collections.abc import Iterator, Sequence
+import pickle
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
+from caims_core._base.files import writing
 from caims_core._base.interaction import Interaction
 from caims_core._base.messages import Message
 from caims_core._base.values import as_text
@@ -11,21 +16,54 @@ from caims_core._base.words import printable
 from caims_core._scoring import wording
 from caims_core._scoring.verdict import Verdict
 
+Parts = list[tuple[str, str]]
+MOST_ROWS = 10_000
 _TEXT_CHARS = 12_000_000
 """For the interactions of all the rows together."""
 _FEWEST, _MOST = 1200, 200_000
 _MOST_PARTS = 60
 
 
-def table_of(verdicts: Sequence[Verdict]) -> dict[str, Any]:
+class Table:
+    """Keeps the weakest rows in a temporary file, so that memory does not grow with their text."""
+
+    def __init__(self, verdicts: Iterable[Verdict] = ()) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._weakest: list[tuple[float, int]] = []
+        """A heap of ranks and places in the file, both negated."""
+        for verdict in verdicts:
+            self.add(verdict)
+
+    def add(self, verdict: Verdict) -> None:
+        entry = (1 if verdict.score is None else -verdict.score, -self._file.tell())
+        if len(self._weakest) < MOST_ROWS or entry > self._weakest[0]:
+            full = len(self._weakest) == MOST_ROWS
+            (heapq.heapreplace if full else heapq.heappush)(self._weakest, entry)
+            parts = _latest(
+                [part for part in _parts(verdict.interaction) if part[1]], 0, _MOST_PARTS
+            )
+            with writing(Path(tempfile.gettempdir())):
+                pickle.dump((verdict.model_copy(update={"interaction": None}), *parts), self._file)
+
+    def data(self) -> dict[str, Any]:
+        def saved() -> Iterator[tuple[Verdict, Parts, int]]:
+            for _, place in sorted(self._weakest, reverse=True):
+                self._file.seek(-place)
+                yield pickle.load(self._file)
+
+        with self._file:
+            return _table(saved, len(self._weakest))
+
+
+def _table(saved: Callable[[], Iterator[tuple[Verdict, Parts, int]]], size: int) -> dict[str, Any]:
     """Sentences and provenance that many rows repeat are stored once, in ``shared``."""
     shared: dict[str, int] = {}
-    room = min(max(_TEXT_CHARS // len(verdicts), _FEWEST), _MOST)
+    room = min(max(_TEXT_CHARS // size, _FEWEST), _MOST)
 
     def once(text: str) -> int:
         return shared.setdefault(printable(text), len(shared))
 
-    kpis = verdicts[0].provenance.scoring.kpis
+    kpis = next(saved())[0].provenance.scoring.kpis
     rows = [
         {
             "id": printable(verdict.id),
@@ -43,14 +81,14 @@ def table_of(verdicts: Sequence[Verdict]) -> dict[str, Any]:
                 | {one.kind for one in verdict.failures}
                 | {one.kind for one in verdict.findings or ()}
             ),
-            "parts": _shortened(list(_parts(verdict.interaction)), room),
+            "parts": _shortened(parts, left_out, room),
             "reasons": [
                 once(text[:room]) for text in (*wording.reasons(verdict), *wording.details(verdict))
             ],
             "notices": [once(text[:room]) for text in wording.notices(verdict)],
             "origin": once(_origin(verdict)),
         }
-        for verdict in verdicts
+        for verdict, parts, left_out in saved()
     ]
     layout = [
         {
@@ -82,16 +120,18 @@ def _messages(messages: Sequence[Message]) -> Iterator[tuple[str, str]]:
         yield from (("Tool call", f"{call.name} {call.arguments}") for call in message.tool_calls)
 
 
-def _shortened(parts: list[tuple[str, str]], room: int) -> list[tuple[str, str]]:
+def _latest(parts: Parts, left_out: int, most: int) -> tuple[Parts, int]:
+    """Keep the question and the last parts, and count the others."""
+    extra = max(len(parts) - most, 0)
+    own = [part for part in parts[:extra] if part[0] == "Question"]
+    return [*own, *parts[extra:]], left_out + extra - len(own)
+
+
+def _shortened(parts: Parts, left_out: int, room: int) -> Parts:
     """The question and the response get half the room. Every cut says how much it left out."""
-    parts = [(label, text) for label, text in parts if text]
-    if extra := max(len(parts) - min(_MOST_PARTS, room // 150), 0):
-        own = [part for part in parts[:extra] if part[0] == "Question"]
-        parts = [
-            ("Left out", f"{extra - len(own):,} earlier messages, which the results file has"),
-            *own,
-            *parts[extra:],
-        ]
+    parts, left_out = _latest(parts, left_out, min(_MOST_PARTS, room // 150))
+    if left_out:
+        parts.insert(0, ("Left out", f"{left_out:,} earlier messages, which the results file has"))
     fits, kept = sum(len(text) for _, text in parts) <= room, []
     for label, text in parts:
         most = room // 3 if label in ("Question", "Response") else room // 2 // len(parts)

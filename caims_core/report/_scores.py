@@ -1,12 +1,11 @@
 """The section for a run of verdicts."""
 
-import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from caims_core._base.errors import ConfigError, InputError
-from caims_core._base.page import Grid, Line, Page, headline
+from caims_core._base.page import Line, Page, headline
 from caims_core._base.words import between, count, dollars, shown
 from caims_core._rubric.arithmetic import band_of
 from caims_core._scoring import wording
@@ -15,13 +14,13 @@ from caims_core._scoring.groups import group_of, groups_grid
 from caims_core._scoring.notices import DISCLAIMER
 from caims_core._scoring.outcomes_page import failure_modes, failure_modes_by, pass_rate_lines
 from caims_core._scoring.redaction import without_text
+from caims_core._scoring.run_page import caveats_of, failures_grid
 from caims_core._scoring.summary import Means, Summary
 from caims_core._scoring.verdict import Verdict, differences
 from caims_core.report import _charts as charts
-from caims_core.report._rows import table_of
+from caims_core.report._rows import MOST_ROWS, Table
 from caims_core.report._section import Section
 
-MOST_ROWS = 10_000
 _MOST_TIMELINES, _MOST_GROUPS, _BINS = 12, 20, 10
 _USUAL_GROUPS = ("model", "provider")
 
@@ -34,7 +33,7 @@ class Scores:
     ) -> None:
         self.name, self.summary, self._named = name, Summary(), group_by
         self._bins = [0] * _BINS
-        self._weakest: list[tuple[float, int, Verdict]] = []
+        self._table = Table()
         self._groups: dict[str, dict[str, Means]] = {
             field: defaultdict(Means) for field in ([group_by] if group_by else _USUAL_GROUPS)
         }
@@ -66,10 +65,7 @@ class Scores:
         self.summary.add(verdict)
         if verdict.score is not None:
             self._bins[min(int(verdict.score * _BINS / 100), _BINS - 1)] += 1
-        entry = (1 if verdict.score is None else -verdict.score, -self.summary.rows, verdict)
-        (heapq.heappush if len(self._weakest) < MOST_ROWS else heapq.heappushpop)(
-            self._weakest, entry
-        )
+        self._table.add(verdict)
         if (asked := verdict.interaction) and asked.conversation_id and asked.turn is not None:
             drift = any(alert.kind == DRIFT for alert in verdict.alerts)
             point = {"turn": asked.turn, "score": verdict.score, "cfi": verdict.kpis.get("cfi")}
@@ -80,10 +76,9 @@ class Scores:
 
     def section(self) -> Section:
         summary, rules = self.summary, self.first.provenance.scoring
-        caveats = [
-            c if n == summary.rows else f"{count(n, 'row')}: {c}"
-            for c, n in summary.caveats.items()
-        ]
+        caveats = caveats_of(summary)
+        if skipped := summary.skipped.rows:
+            caveats.append(f"{count(skipped, 'invalid row')} skipped.")
         section = Section(
             self.name, DISCLAIMER, caveats, self.first.provenance.mock, list(self._lead())
         )
@@ -106,7 +101,7 @@ class Scores:
         self._add_groups(section)
         self._add_timelines(section)
         section.body += self._details()
-        section.table = table_of([verdict for *_, verdict in sorted(self._weakest, reverse=True)])
+        section.table = self._table.data()
         return section
 
     def _lead(self) -> Page:
@@ -130,11 +125,7 @@ class Scores:
 
     def _details(self) -> Page:
         summary = self.summary
-        failures = [
-            [kind, f"{n:,}", summary.failure_examples[kind]]
-            for kind, n in summary.failures.most_common()
-        ]
-        yield Grid("Failures, which are in no mean", ["<Cause", ">Rows", "The first"], failures)
+        yield failures_grid(summary)
         tallies: dict[str, Counter[str]] = {
             "Alerts": summary.alerts,
             "References": summary.citations,

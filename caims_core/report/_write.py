@@ -8,7 +8,7 @@ from pathlib import Path
 
 from caims_core._base.analysis import Analysis
 from caims_core._base.errors import InputError
-from caims_core._base.files import replacing
+from caims_core._base.files import replacing, writing
 from caims_core._base.page import Line, as_html
 from caims_core._base.version import __version__
 from caims_core._base.words import number, printable
@@ -56,7 +56,7 @@ def write(
     if not sections:
         raise InputError("There is no result to report.")
     page = _rendered([_overview(runs), *sections] if runs[1:] else sections)
-    with replacing(Path(path), ()) as file:
+    with writing(Path(path)), replacing(Path(path), ()) as file:
         file.write(page)
     return Path(path)
 

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from caims_core._base.statistics import t_quantile
 from caims_core._base.values import Saved
+from caims_core._scoring.missing import NO_JUDGE, gap_in, lacking
 from caims_core._scoring.verdict import Verdict
 from caims_core.trust._suite import Control
 
@@ -59,6 +60,9 @@ def cells_of(control: Control, verdict: Verdict, on: On) -> Iterator[Cell]:
         if failure is not None and not own:
             why = f"{failure.kind}: {failure.message}"
             yield Cell(judge=judge, outcome="unscored", explanation=why, **given)
+            continue
+        if gap_in(verdict) not in (None, NO_JUDGE):
+            yield Cell(judge=judge, outcome="unscored", explanation=lacking(verdict), **given)
             continue
         values = [float(getattr(reading, on)) for reading in own] or [0.0]  # an empty answer
         worst = values.index(min(values) if control.ceiling is None else max(values))

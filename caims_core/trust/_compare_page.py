@@ -8,7 +8,7 @@ from caims_core.trust._comparison import Comparison
 from caims_core.trust._differences import Difference, Pairing
 
 _SIGNED = "+.1f"
-_MOVES_SHOWN = 5
+_MOVES_SHOWN, _FAILURES_SHOWN = 5, 3
 
 
 @body_of.register
@@ -27,7 +27,7 @@ def _comparison_page(result: Comparison, full: bool) -> Page:
         yield headline(
             f"{pairing.new} against {pairing.base}: {_finding(pairing.score)}", mock=mock
         )
-        yield from _pairing(pairing, level, result.threshold)
+        yield from _pairing(pairing, level, result.threshold, full)
     yield from (Line(""), Line(f"{result.runs[0].basis}."))
 
 
@@ -50,8 +50,9 @@ def _finding(score: Difference) -> str:
     return f"{change}, {f'{way} beyond noise' if way else 'which noise could explain'}"
 
 
-def _pairing(pairing: Pairing, level: str, threshold: float) -> Page:
+def _pairing(pairing: Pairing, level: str, threshold: float, full: bool) -> Page:
     figures = {"Score": pairing.score} | {key.upper(): kpi for key, kpi in pairing.kpis.items()}
+    figures |= pairing.subscores
     rows = [
         [
             name,
@@ -62,6 +63,7 @@ def _pairing(pairing: Pairing, level: str, threshold: float) -> Page:
         ]
         for name, d in figures.items()
     ]
+    yield _findings(pairing)
     yield Grid("", ["", ">Base", ">New", ">Change", f">{level} interval"], rows)
     yield Line("")
     yield Line(f"{count(pairing.n, 'row')} paired.{_reach(pairing.score)}")
@@ -69,6 +71,7 @@ def _pairing(pairing: Pairing, level: str, threshold: float) -> Page:
     yield _listed(f"Only in {pairing.new}", pairing.only_in_new)
     yield _listed("Left out as unscored", pairing.unscored)
     yield _listed(f"Newly under {threshold:g}", pairing.new_failures)
+    yield from _new_failures(pairing, None if full else _FAILURES_SHOWN)
     moves = [
         [
             clipped(m.id, 40),
@@ -80,6 +83,35 @@ def _pairing(pairing: Pairing, level: str, threshold: float) -> Page:
         for m in pairing.moved[:_MOVES_SHOWN]
     ]
     yield Grid("Moved most", ["Row", ">Base", ">New", ">Change", "Question"], moves)
+
+
+def _findings(pairing: Pairing) -> Grid:
+    rows = [
+        [
+            kind,
+            f"{c.base:,}",
+            f"{c.new:,}",
+            f"{c.new - c.base:+,}",
+            f"{c.base_minor:,} to {c.new_minor:,}",
+        ]
+        for kind, c in (pairing.findings or {}).items()
+    ]
+    return Grid("Failure modes, in rows", ["<Kind", ">Base", ">New", ">Change", ">Minor"], rows)
+
+
+def _new_failures(pairing: Pairing, most: int | None) -> Page:
+    for row in pairing.failed[:most]:
+        yield Line("")
+        yield Line(
+            f"Row {clipped(row.id, 80)} fell from {shown(row.base)} to {shown(row.new)}", "title"
+        )
+        texts = {
+            "Question": row.question,
+            "Old answer": row.base_response,
+            "New answer": row.new_response,
+            "The judge": clipped(row.explanation, 1200),
+        }
+        yield from (Line(f"{label}: {text}", "item") for label, text in texts.items() if text)
 
 
 def _reach(score: Difference) -> str:

@@ -58,6 +58,8 @@ def compare(
 ) -> Comparison:
     """Pair runs by id and estimate their differences. No judge is called.
 
+    Rows that were given no id also pair when their user's turns are the same.
+
     Args:
         names: One for each run.
         threshold: A row that newly falls under this score is a new failure. If it is left out,
@@ -72,6 +74,10 @@ def compare(
     if not len(set(names)) == len(names) == len(given):
         raise ConfigError(f"The {len(given)} runs need {len(given)} different names.")
     runs = [Run(name, verdicts) for name, verdicts in zip(names, given, strict=True)]
+    return comparison_of(runs, threshold, allow_mismatch)
+
+
+def comparison_of(runs: Sequence[Run], threshold: float, allow_mismatch: bool) -> Comparison:
     if (unlike := list(_mismatches(runs))) and not allow_mismatch:
         raise InputError(
             f"{unlike[0]} A difference in score would not be one in the answers. Score the runs "
@@ -79,6 +85,8 @@ def compare(
         )
     if threshold is PASS_MARK:
         threshold = pass_mark(runs[0].provenance.scoring)
+    by_turns = sum(run.pair_with(runs[0]) for run in runs[1:])
+    paired = [f"Rows with no id that were paired by their user's turns: {by_turns:,}."]
     ids = _shared_ids(runs)
     level = 1 - 0.05 / comb(len(runs), 2)
     return Comparison(
@@ -87,7 +95,7 @@ def compare(
         threshold=threshold,
         runs=_standings(runs, ids, level),
         comparisons=tuple(pairing_of(runs[0], run, ids, level, threshold) for run in runs[1:]),
-        caveats=tuple(dict.fromkeys([*unlike, *_caveats(runs, ids)])),
+        caveats=tuple(dict.fromkeys([*unlike, *paired * bool(by_turns), *_caveats(runs, ids)])),
     )
 
 
@@ -129,7 +137,7 @@ def _standings(runs: Sequence[Run], ids: Sequence[str], level: float) -> tuple[S
         estimate, enough = moments[run].estimate(), moments[run].clusters >= FEWEST
         standings[run] = Standing(
             name=run.name,
-            rows=len(run.ids),
+            rows=len(run.ids) + run.unsaved,
             scored=len(run.scored),
             mean=estimate.mean,
             ci_low=estimate.low if enough else None,
@@ -151,5 +159,7 @@ def _caveats(runs: Sequence[Run], ids: Sequence[str]) -> Iterator[str]:
         yield f"Paired rows whose questions differ: {unlike:,}. Check that the ids mean the same."
     for run in runs:
         yield from run.caveats
+        if run.skipped.rows:
+            yield f"Invalid rows that {run.name} skipped: {run.skipped.rows:,}."
         if run.truncated:
             yield f"Rows of {run.name} cut for length: {run.truncated:,}."

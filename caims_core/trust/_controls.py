@@ -12,6 +12,7 @@ from caims_core._base.values import Saved
 from caims_core._engine.scorer import Scorer
 from caims_core._models.protocol import Usage, total_usage
 from caims_core._scoring.analysis import Basis, JudgedAnalysis, basis_of, caveats_of
+from caims_core._scoring.limits import Check
 from caims_core._scoring.verdict import Verdict
 from caims_core.trust._agreement import Agreement, agreement_of
 from caims_core.trust._cells import Cell, KindTally, On, cells_of, tally_by_kind
@@ -108,6 +109,13 @@ def result_of(suite: ControlSuite, verdicts: Sequence[Verdict], on: On) -> Contr
         usage=total_usage(verdict.usage for verdict in verdicts),
         caveats=tuple(caveats),
     )
+
+
+def checks_of(result: ControlsResult) -> list[Check]:
+    failed, unscored = result.outcomes["fail"], result.outcomes["unscored"]
+    checks = [Check(not failed, f"Controls out of bounds: {failed:,} of {len(result.cells):,}.")]
+    lost = Check(False, f"Controls unscored: {unscored:,}, so the exit code is 3.", True)
+    return checks + [lost] * bool(unscored)
 
 
 def _worst_first(cell: Cell) -> tuple[int, float]:

@@ -48,7 +48,7 @@ def _cells(title: str, cells: Sequence[Cell], several_judges: bool, full: bool) 
             f"{cell.id} ({cell.judge})" if several_judges else cell.id,
             shown(cell.mean),
             *([shown(cell.sd), between(cell.ci_low, cell.ci_high)] if sampled else []),
-            _bound(cell),
+            bound_of(cell),
             *[cell.reason or "", cell.explanation or ""] * full,
         ]
         for cell in cells
@@ -67,7 +67,7 @@ def _examples(cells: Sequence[Cell]) -> Page:
         yield Line(f"The judge: {clipped(cell.explanation, 400)}", "aside")
 
 
-def _bound(cell: Cell) -> str:
+def bound_of(cell: Cell) -> str:
     if (cell.floor is None) == (cell.ceiling is None):
         return between(cell.floor, cell.ceiling)
     return (

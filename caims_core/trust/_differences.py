@@ -1,8 +1,11 @@
 """The paired difference between two runs."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from statistics import fmean
+from typing import Any
+
+from pydantic import Field
 
 from caims_core._base.statistics import FEWEST, t_quantile, too_few
 from caims_core._base.values import Saved
@@ -10,7 +13,7 @@ from caims_core._scoring.moments import Moments
 from caims_core.trust._runs import Run
 
 _POWER = 0.8
-_MOVES_KEPT = 10
+_MOVES_KEPT, _FAILURES_KEPT = 10, 20
 
 
 class Difference(Saved):
@@ -36,6 +39,22 @@ class Move(Saved):
     """What the judge said of the new answer."""
 
 
+class NewFailure(Move):
+    """The texts are shortened."""
+
+    base_response: str
+    new_response: str
+
+
+class FindingChange(Saved):
+    """The paired rows in which a kind of finding lowered the score, and those where it did not."""
+
+    base: int
+    new: int
+    base_minor: int
+    new_minor: int
+
+
 class Pairing(Saved):
     base: str
     new: str
@@ -51,6 +70,12 @@ class Pairing(Saved):
     only_in_new: tuple[str, ...]
     unscored: tuple[str, ...]
     """The ids that both runs have, but not both scored."""
+    subscores: dict[str, Difference] = Field(default_factory=dict)
+    """Those that have a limit."""
+    findings: dict[str, FindingChange] | None = None
+    """By kind, the largest rise first. None unless both runs have findings."""
+    failed: tuple[NewFailure, ...] = ()
+    """The new failures that fell furthest."""
 
 
 def pairing_of(base: Run, new: Run, ids: Sequence[str], level: float, threshold: float) -> Pairing:
@@ -61,27 +86,39 @@ def pairing_of(base: Run, new: Run, ids: Sequence[str], level: float, threshold:
     changed = [name for name in shared if len(set(scores(name))) > 1]
     changed.sort(key=lambda name: min(scores(name)) - max(scores(name)))
     kpis = [key for key in base.provenance.scoring.kpis if key in new.provenance.scoring.kpis]
+    first = [run.scored[ids[0]].figures for run in (base, new)]
+    subscores = [
+        key for key in base.provenance.scoring.subscore_keys() if all(key in f for f in first)
+    ]
+    failures = [name for name in changed if scores(name)[0] >= threshold > scores(name)[1]]
+
+    def differences(keys: Sequence[str]) -> dict[str, Difference]:
+        is_mixed = base.mixed or new.mixed
+        return {key: difference(base, new, ids, key, level) for key in keys if not is_mixed}
+
+    def move(name: str) -> dict[str, Any]:
+        (before, after), row = scores(name), new.scored[name]
+        told = {"question": row.question, "explanation": row.explanation}
+        return {"id": name, "base": before, "new": after, **told}
+
     return Pairing(
         base=base.name,
         new=new.name,
         n=len(ids),
         score=difference(base, new, ids, "score", level),
-        kpis={
-            key: difference(base, new, ids, key, level)
-            for key in kpis
-            if not (base.mixed or new.mixed)
-        },
-        moved=tuple(
-            Move(
-                id=name,
-                base=scores(name)[0],
-                new=scores(name)[1],
-                question=new.scored[name].question,
-                explanation=new.scored[name].explanation,
+        kpis=differences(kpis),
+        subscores=differences(subscores),
+        findings=_finding_changes(base, new, shared),
+        moved=tuple(Move(**move(name)) for name in changed[:_MOVES_KEPT]),
+        new_failures=tuple(failures),
+        failed=tuple(
+            NewFailure(
+                base_response=base.scored[name].response,
+                new_response=new.scored[name].response,
+                **move(name),
             )
-            for name in changed[:_MOVES_KEPT]
+            for name in failures[:_FAILURES_KEPT]
         ),
-        new_failures=tuple(n for n in changed if scores(n)[0] >= threshold > scores(n)[1]),
         only_in_base=tuple(name for name in base.ids if name not in new.ids),
         only_in_new=tuple(name for name in new.ids if name not in base.ids),
         unscored=tuple(
@@ -90,6 +127,25 @@ def pairing_of(base: Run, new: Run, ids: Sequence[str], level: float, threshold:
             if name in new.ids and not (name in base.scored and name in new.scored)
         ),
     )
+
+
+def _finding_changes(base: Run, new: Run, ids: Sequence[str]) -> dict[str, FindingChange] | None:
+    if not (base.provenance.scoring.findings and new.provenance.scoring.findings):
+        return None
+    old, now = (
+        Counter(fault for name in ids for fault in run.scored[name].faults.items())
+        for run in (base, new)
+    )
+    kinds = sorted({kind for kind, _ in old + now}, key=lambda k: (old[k, True] - now[k, True], k))
+    return {
+        kind: FindingChange(
+            base=old[kind, True],
+            new=now[kind, True],
+            base_minor=old[kind, False],
+            new_minor=now[kind, False],
+        )
+        for kind in kinds
+    }
 
 
 def difference(base: Run, new: Run, ids: Sequence[str], key: str, level: float) -> Difference:

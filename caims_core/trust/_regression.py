@@ -1,27 +1,77 @@
 """Whether a comparison passes its limits."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
-from caims_core._scoring.limits import Allowance, Check
+from caims_core._base.errors import ConfigError
+from caims_core._base.statistics import FEWEST
+from caims_core._scoring.limits import Allowance, Check, Limits, evidence_checks
 from caims_core.trust._comparison import Comparison
+from caims_core.trust._differences import Pairing
+from caims_core.trust._runs import Run
 
 
-def checks_of(
-    result: Comparison, floor: float | None, most_failures: int | None, allowance: Allowance
-) -> Iterator[Check]:
-    for pairing in result.comparisons:
-        high, new = pairing.score.ci_high, pairing.new
-        if floor is not None and high is None:
-            yield Check(True, f"No regression could be shown for {new}: {pairing.score.reason}.")
-        elif floor is not None and high is not None:
-            beyond = f" of over {-floor:g} points" if floor else ""
-            yield Check(
-                high >= floor, f"{new} shows {'no' if high >= floor else 'a'} regression{beyond}."
+@dataclass(frozen=True)
+class RegressionLimits:
+    margin: float | None = None
+    """The fall in score that the whole interval may lie beyond. None makes no such test."""
+    most_failures: int | None = None
+    drops: Mapping[str, float] = field(default_factory=dict)
+    """How far the mean of the score, a KPI or a sub-score may fall."""
+    allowance: Allowance = field(default_factory=Allowance)
+
+    def checks(self, result: Comparison, runs: Sequence[Run]) -> Iterator[Check]:
+        for run in runs:
+            Limits(self.drops).check_keys(run.provenance.scoring, "--max-drop: unknown")
+        for pairing in result.comparisons:
+            yield from self._regression(pairing)
+            yield from self._drops(pairing)
+            if self.most_failures is not None:
+                found, most = len(pairing.new_failures), self.most_failures
+                sentence = f"New failures in {pairing.new}: {found:,}, with {most:,} allowed."
+                yield Check(found <= most, sentence)
+        for run in runs:
+            yield from self._evidence(run, runs[0])
+
+    def _regression(self, pairing: Pairing) -> Iterator[Check]:
+        if self.margin is None:
+            return
+        if (high := pairing.score.ci_high) is not None:
+            met, beyond = (
+                high >= -self.margin,
+                f" of over {self.margin:g} points" * bool(self.margin),
             )
-        if most_failures is not None:
-            found = len(pairing.new_failures)
-            sentence = f"New failures in {new}: {found:,}, with {most_failures:,} allowed."
-            yield Check(found <= most_failures, sentence)
-    for run in result.runs:
-        if not allowance.allows(lost := run.rows - run.scored, run.rows):
-            yield Check(False, f"{run.name} has {lost:,} unscored, so the exit code is 3.", True)
+            yield Check(met, f"{pairing.new} shows {'no' if met else 'a'} regression{beyond}.")
+            return
+        advice = f"Score at least {FEWEST} rows in both runs"
+        if pairing.n >= FEWEST:
+            advice = (
+                "The rows of one conversation count as one. If they are independent, score them "
+                "again with --map conversation_id= and no column. Otherwise add conversations"
+            )
+        problem = f"{pairing.new} cannot be tested for a regression ({pairing.score.reason})"
+        yield Check(False, f"{problem}, so the exit code is 3. {advice}, or use --max-drop.", True)
+
+    def _drops(self, pairing: Pairing) -> Iterator[Check]:
+        known = {"score": pairing.score} | pairing.kpis | pairing.subscores
+        for key, most in self.drops.items():
+            if key not in known:
+                raise ConfigError(f"--max-drop {key} needs runs whose rows were all scored alike.")
+            fall = round(-known[key].diff, 6)
+            change = f"fell by {fall:.4g}" if fall > 0 else "did not fall"
+            yield Check(
+                fall <= most, f"In {pairing.new}, the mean {key} {change}, with {most:g} allowed."
+            )
+
+    def _evidence(self, run: Run, base: Run) -> Iterator[Check]:
+        rows = len(run.ids) + run.unsaved
+        lost, left_out = {"unscored": rows - len(run.scored)}, {}
+        if self.margin is not None or self.most_failures is not None or self.drops:
+            lost |= Counter(row.gap for row in run.scored.values() if row.gap)
+            absent = max(len(base.ids.keys() - run.ids.keys()) - run.unsaved, 0)
+            # A row that only this run skipped is among those that it lacks.
+            skipped = max(run.skipped.rows - absent, min(run.skipped.rows, base.skipped.rows))
+            left_out = {f"missing that {base.name} has": absent, "skipped as invalid": skipped}
+        scoring = run.provenance.scoring
+        yield from evidence_checks(rows, lost, left_out, scoring, self.allowance, run.name)

@@ -1,13 +1,18 @@
 """A run, boiled down to what a comparison needs, and one file's results split into runs."""
 
+import hashlib
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+import unicodedata
+from collections import Counter, defaultdict, deque
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from caims_core._base.errors import InputError
 from caims_core._base.interaction import IdMaker
+from caims_core._base.words import clipped
 from caims_core._scoring.analysis import basis_of
+from caims_core._scoring.findings import factor_of, worst_first
+from caims_core._scoring.missing import Skipped, gap_in
 from caims_core._scoring.verdict import Verdict, differences, missing_judges
 
 _MADE_ID = re.compile(r"([0-9a-f]{12})(?:-\d+)?([#@]\d+)?")
@@ -17,17 +22,27 @@ _QUOTED = 300
 @dataclass(frozen=True, slots=True)
 class Scored:
     figures: dict[str, float]
-    """The score and the KPIs."""
+    """The score, the KPIs, and any sub-scores that were asked for."""
     cluster: str
     question: str
+    response: str
     explanation: str | None
+    faults: dict[str, bool]
+    """The kinds of finding, and whether one of each lowered the score."""
+    gap: str | None
+    """Why a gate cannot use it."""
 
 
 class Run:
     """A row that lacks a whole judge counts as unscored: its score is another panel's."""
 
-    def __init__(self, name: str, verdicts: Iterable[Verdict]) -> None:
-        self.name = name
+    def __init__(
+        self, name: str, verdicts: Iterable[Verdict], subscores: Collection[str] = ()
+    ) -> None:
+        self.name, self._subscores = name, subscores
+        self.skipped, self.unsaved = Skipped(), 0
+        self.asked: dict[str, bytes] = {}
+        """For each row whose id we made, a hash of its user's turns."""
         self.scored: dict[str, Scored] = {}
         self.ids: dict[str, None] = {}
         self.caveats: dict[str, None] = {}
@@ -53,17 +68,49 @@ class Run:
                 "each row its own id, or split the file with --by FIELD."
             )
         self.ids[verdict.id] = None
+        self.skipped.add(verdict)
+        self.unsaved += verdict.provenance.unsaved
+        if (asked := verdict.interaction) and asked.question and _MADE_ID.fullmatch(verdict.id):
+            turns = [*(m.content for m in asked.history if m.role == "user"), asked.question]
+            said = unicodedata.normalize("NFC", "\0".join(turns))
+            self.asked[verdict.id] = hashlib.sha256(said.encode()).digest()[:12]
         self.caveats.update(dict.fromkeys(verdict.caveats))
         self.truncated += verdict.provenance.truncated
         self.served.update(j.served_model for j in verdict.provenance.judges if j.served_model)
         if verdict.score is not None and not missing_judges(verdict):
-            asked = verdict.interaction
+            scoring = verdict.provenance.scoring
+            wanted = {k: verdict.subscores[k] for k in self._subscores if k in verdict.subscores}
             self.scored[verdict.id] = Scored(
-                {"score": verdict.score, **verdict.kpis},
+                {"score": verdict.score, **verdict.kpis, **wanted},
                 (asked and asked.conversation_id) or verdict.id,
                 asked.question[:_QUOTED] if asked else "",
+                clipped(asked.response[: 4 * _QUOTED], 2 * _QUOTED) if asked else "",
                 verdict.explanation,
+                {
+                    finding.kind: factor_of(finding, scoring) < 1
+                    for finding in reversed(worst_first(verdict.findings, scoring))
+                },
+                gap_in(verdict),
             )
+
+    def pair_with(self, base: "Run") -> int:
+        """Give the base's ids to rows that have none of their own and the same user's turns.
+
+        A made id depends on the system prompt and the assistant's earlier turns too, which is
+        just what differs between two versions. Returns how many rows were paired in this way.
+        """
+        waiting: dict[bytes, deque[str]] = defaultdict(deque)
+        for name, asked in base.asked.items():
+            if name not in self.ids:
+                waiting[asked].append(name)
+        names = {
+            name: waiting[asked].popleft()
+            for name, asked in self.asked.items()
+            if name not in base.ids and waiting[asked]
+        }
+        self.ids = {names.get(name, name): None for name in self.ids}
+        self.scored = {names.get(name, name): row for name, row in self.scored.items()}
+        return len(names)
 
 
 def paired_groups(groups: Mapping[str, list[Verdict]], field: str) -> dict[str, list[Verdict]]:

@@ -1,5 +1,6 @@
-"""Pass or fail on a scale of 0 to 1, with its reason: the same in DeepEval and promptfoo."""
+"""Pass or fail in a host, on that host's scale."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,6 +11,7 @@ from caims_core._scoring.limits import Default, Limits, figure, pass_mark
 from caims_core._scoring.verdict import is_borderline
 
 DEFAULT_THRESHOLD = Default(0.5)
+PASSED = "passed"
 
 
 class UnitLimits:
@@ -67,6 +69,21 @@ class UnitLimits:
         ]
 
 
+def percent_limits(scoring: Scoring, threshold: Any, minimums: Any) -> Limits | None:
+    """Return the limits of a host whose scale is 0 to 100, or None if it was given none."""
+    if not isinstance(minimums, Mapping | None):
+        raise ConfigError('minimums must map keys to floors, as in {"eq": 60}.')
+    floors = {k: on_scale(f"The minimum for {k}", n) for k, n in (minimums or {}).items()}
+    if threshold is not None:
+        floors["score"] = max(on_scale("threshold", threshold), floors.get("score", 0))
+    if floors and PASSED in scoring.kpis:
+        raise ConfigError(
+            f"A limit adds the value {PASSED!r}, which is also a KPI. Rename the KPI."
+        )
+    Limits(floors).check_keys(scoring)
+    return Limits(floors) if floors else None
+
+
 def unit_figure(verdict: Verdict, key: str) -> float:
     """Return the score, a KPI or a sub-score from 0 to 1, rounded so that 33.3 gives 0.333."""
     return round(figure(verdict, key) / 100, 10)
@@ -79,3 +96,14 @@ def on_unit_scale(name: str, value: Any) -> float:
         hint = f" For {value:g} of 100, write {value / 100:g}." if 1 < value <= 100 else ""
         raise ConfigError(f"{name} is {value:g}, but this host's scale is 0 to 1.{hint}")
     return float(value)
+
+
+def on_scale(flag: str, given: object) -> float:
+    try:
+        value = float(str(given))
+    except ValueError:
+        value = math.nan
+    if not 0 <= value <= 100 or 0 < value < 1:
+        hint = f": write {value * 100:g}" if 0 < value < 1 else ""
+        raise ConfigError(f"{flag} takes a score from 0 to 100, not {given}{hint}.")
+    return value

@@ -24,6 +24,7 @@ from caims_evals.cli._promptfoo import promptfoo
 from caims_evals.cli._report import report
 from caims_evals.cli._rescore import rescore
 from caims_evals.cli._score import score
+from caims_evals.cli._streams import guarded_streams
 from caims_evals.cli._validate import validate
 
 app = typer.Typer(
@@ -33,7 +34,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Exit codes: 0 fine, 1 a threshold was missed, 2 bad usage, input or set-up, "
-    "3 something went unscored, 4 a bug in caims, 130 interrupted.",
+    "3 evidence is missing, 4 a bug in caims, 130 interrupted.",
 )
 app.command()(score)
 app.command()(rescore)
@@ -85,8 +86,16 @@ def main() -> None:
     logging.basicConfig(
         format="Warning: %(message)s", level=logging.WARNING, handlers=[_Warnings()]
     )
+    with guarded_streams():
+        _run()
+
+
+def _run() -> None:
     try:
-        app(prog_name="caims")
+        try:
+            app(prog_name="caims")
+        finally:
+            print(end="", flush=True)
     except SystemExit as end:
         if end.code == Exit.INTERRUPTED:
             _leave_now(Exit.INTERRUPTED)
@@ -112,6 +121,6 @@ def _report(error: Exception) -> Exit:
 def _leave_now(code: int) -> None:
     """All is saved by now, and unloading an SDK or torch takes a second or more."""
     for stream in (sys.stdout, sys.stderr):
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(Exception):
             stream.flush()
     os._exit(code)

@@ -25,12 +25,12 @@ def audit(
     """Show which of 14 indicator properties an agent's tool calls have. Needs no model."""
     from caims_core import ConfigError
     from caims_core._base.analysis import page_of
-    from caims_core._base.files import check_output, replacing
+    from caims_core._base.files import replacing, writing
     from caims_core.audit import Audit
     from caims_core.audit._families import Roles
     from caims_core.audit._result import Audits
     from caims_evals.cli._exit import Exit
-    from caims_evals.cli._page import show
+    from caims_evals.cli._page import check_outputs, show
     from caims_evals.cli._terminal import note
     from caims_evals.readers.audited import audits_in
 
@@ -38,7 +38,7 @@ def audit(
     files = list(
         _files(flags.files_or_stdin(paths, "Give trace files or folders. See caims audit --help."))
     )
-    check_output(output, files)
+    check_outputs(files, output)
     audits, errors = list[Audit](), list[str]()
     for file in files:
         try:
@@ -56,8 +56,10 @@ def audit(
         len(audits) + len(errors) == 1,
     )
     if output is not None:
-        with replacing(output, files) as saved:
-            for result in audits if is_alone or output.suffix == ".jsonl" else [together]:
+        with writing(output), replacing(output, files) as saved:
+            for result in (
+                audits if is_alone or output.suffix in (".jsonl", ".ndjson") else [together]
+            ):
                 saved.write(result.model_dump_json() + "\n")
     if not as_json:
         show(page_of(audits[0] if is_alone else together), markdown=markdown)

@@ -25,15 +25,23 @@ def compare(
         bool, Option("--fail-on-regression", help="Exit 1 if the score's interval is below zero.")
     ] = False,
     margin: Annotated[
-        float | None, Option("--margin", metavar="N", help="Allow a fall of N points [0].")
+        list[float] | None, Option("--margin", metavar="N", help="Allow a fall of N points [0].")
     ] = None,
     max_new_failures: Annotated[
-        int | None,
+        list[int] | None,
         Option(
             "--max-new-failures",
             metavar="N",
             min=0,
             help="Exit 1 if more rows than this newly fall under the threshold.",
+        ),
+    ] = None,
+    max_drop: Annotated[
+        list[str] | None,
+        Option(
+            "--max-drop",
+            metavar="KEY=N",
+            help="Exit 1 if the mean of a KPI or sub-score falls by over N, as in eq=10.",
         ),
     ] = None,
     threshold: Annotated[
@@ -46,25 +54,37 @@ def compare(
         Option("--allow-mismatch", help="Compare although judge, prompt, scope or scoring differ."),
     ] = False,
     output: flags.Output = None,
+    junit: flags.JUnit = None,
     markdown: flags.Markdown = False,
     as_json: flags.Json = False,
 ) -> None:
     """Tell whether runs really differ, by pairing their saved results. Three make a leaderboard."""
-    from caims_core import ConfigError, trust
-    from caims_core.trust._comparison import PASS_MARK
-    from caims_core.trust._regression import checks_of
-    from caims_evals.cli._gates import allowance_of, exit_code, on_scale
-    from caims_evals.cli._page import deliver
+    from caims_core import ConfigError
+    from caims_core.report._junit import JUnit
+    from caims_core.report._junit_analyses import comparison_cases
+    from caims_core.trust._comparison import PASS_MARK, comparison_of
+    from caims_core.trust._regression import RegressionLimits
+    from caims_core.trust._runs import Run
+    from caims_evals._common.pass_fail import on_scale
+    from caims_evals.cli._gates import allowance_of, drops_of, exit_code
+    from caims_evals.cli._page import check_outputs, deliver, save_junit
 
-    if margin is not None and not (fail_on_regression and abs(margin) <= 100):
+    if margin and not (fail_on_regression and all(abs(one) <= 100 for one in margin)):
         raise ConfigError("--margin takes up to 100 points, and goes with --fail-on-regression.")
-    allowance = allowance_of(max_unscored)
+    check_outputs(files, output, junit=junit)
+    limits = RegressionLimits(
+        min(map(abs, margin or [0.0])) if fail_on_regression else None,
+        min(max_new_failures or (), default=None),
+        drops_of(max_drop),
+        allowance_of(max_unscored),
+    )
     threshold = PASS_MARK if threshold is None else on_scale("--threshold", threshold)
-    runs = _runs(files, by)
-    options = {"threshold": threshold, "allow_mismatch": allow_mismatch}
-    result = trust.compare(*runs.values(), names=list(runs), **options)  # type: ignore[arg-type]
-    floor = -abs(margin or 0) if fail_on_regression else None
-    checks = list(checks_of(result, floor, max_new_failures, allowance))
+    runs = [Run(name, verdicts, limits.drops) for name, verdicts in _runs(files, by).items()]
+    result = comparison_of(runs, threshold, allow_mismatch)
+    checks = list(limits.checks(result, runs))
+    if junit:
+        cases = comparison_cases(runs, result.threshold)
+        save_junit(JUnit(junit, cases), "compare", checks, result.caveats)
     deliver(result, output=output, inputs=files, checks=checks, as_json=as_json, markdown=markdown)
     raise typer.Exit(exit_code(checks))
 

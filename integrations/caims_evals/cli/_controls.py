@@ -27,6 +27,8 @@ def controls(
     dry_run: flags.DryRun = False,
     batch: flags.Batch = False,
     output: flags.Output = None,
+    junit: flags.JUnit = None,
+    markdown: flags.Markdown = False,
     as_json: flags.Json = False,
 ) -> None:
     """Attack your judge with answers whose worth is known: our suite, or your own file.
@@ -34,24 +36,28 @@ def controls(
     Exits 1 if the mean of any item is out of its bounds.
     """
     from caims_core import Verdict
-    from caims_core._base.files import check_output
     from caims_core._engine.run import Run
-    from caims_core.trust._controls import result_of
+    from caims_core.report._junit import JUnit
+    from caims_core.report._junit_analyses import control_cases
+    from caims_core.trust._controls import checks_of, result_of
     from caims_core.trust._suite import interactions_in
-    from caims_evals.cli._exit import Exit
+    from caims_evals.cli._gates import exit_code
     from caims_evals.cli._judging import panel_of, score_rows, show_plan
-    from caims_evals.cli._page import deliver
+    from caims_evals.cli._page import check_outputs, deliver, save_junit
     from caims_evals.readers.controls import load_controls
 
     run = Run(panel_of(judging, spending))
     loaded, inputs = load_controls(suite), [suite] if suite else []
-    check_output(output, inputs)
+    check_outputs(inputs, output, junit=junit)
     loaded = loaded.model_copy(update={"items": loaded.items[:limit]})
     rows, verdicts = interactions_in(loaded), list[Verdict]()
     if dry_run:
         return show_plan(run.work(rows).plan(in_batches=batch), len(rows), as_json)
     score_rows(run, rows, len(rows), verdicts.append, batch=batch)
     result = result_of(loaded, verdicts, on.value)
-    deliver(result, output=output, inputs=inputs, as_json=as_json)
-    missed = Exit.MISSED if result.outcomes["fail"] else Exit.FINE
-    raise typer.Exit(Exit.UNSCORED if result.outcomes["unscored"] else missed)
+    checks = checks_of(result)
+    if junit:
+        save_junit(JUnit(junit, control_cases(result)), "controls", checks, result.caveats)
+    told = checks if markdown and not as_json else ()  # the usual page has them in its headline
+    deliver(result, output=output, inputs=inputs, as_json=as_json, markdown=markdown, checks=told)
+    raise typer.Exit(exit_code(checks))

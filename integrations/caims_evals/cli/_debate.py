@@ -41,16 +41,17 @@ def debate(
 
     from caims_core import ConfigError
     from caims_core._base.bridge import run_sync
-    from caims_core._base.files import check_output, free_name
+    from caims_core._base.files import free_name
     from caims_core._engine.run import Run
     from caims_core.debate._personas import named_cast
     from caims_core.debate._run import Arena
     from caims_evals.cli._exit import Exit
     from caims_evals.cli._judging import panel_of
-    from caims_evals.cli._page import deliver
+    from caims_evals.cli._page import check_outputs, deliver
+    from caims_evals.cli._terminal import note
     from caims_evals.readers.settings_files import read_personas
 
-    check_output(output, [str(personas)] if personas else [])
+    check_outputs([str(personas)] if personas else [], output)
     run = Run(panel_of(judging, spending, tone=tone))
     cast = named_cast(persona or [], read_personas(personas) if personas else {})
     arena = Arena(topic, model, run, protocol, rounds, cast)
@@ -61,6 +62,10 @@ def debate(
             kept = arena.result(str(error) or "it was interrupted.")
             deliver(kept, output=output and free_name(output), as_json=as_json)
         raise
+    if output and (result.failure or not result.scored) and free_name(output) != output:
+        note(
+            f"The debate failed, so {output} stays as it was. See {(output := free_name(output))}."
+        )
     deliver(result, output=output, as_json=as_json)
     raise typer.Exit(
         Exit.UNSCORED if result.failure or result.scored < len(result.turns) else Exit.FINE

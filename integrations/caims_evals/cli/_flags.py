@@ -48,6 +48,9 @@ Output = Annotated[
     Path | None, Option("-o", "--output", metavar="FILE", help="Save the result as JSON.")
 ]
 Markdown = Annotated[bool, Option("--markdown", help="Print Markdown, as for a pull request.")]
+JUnit = Annotated[
+    Path | None, Option("--junit", metavar="FILE", help="Save JUnit XML, with a test for each row.")
+]
 Families = Annotated[
     list[str] | None,
     Option("--family", metavar="TOOL=FAMILY", help="A tool's family, as in run_tests=shell."),
@@ -139,20 +142,30 @@ class Spending:
 @dataclass
 class Gates:
     fail_under: Annotated[
-        float | None, Option(metavar="N", help="Exit 1 if the mean score is under N.")
+        list[float] | None, Option(metavar="N", help="Exit 1 if the mean score is under N.")
     ] = None
     minimums: Annotated[
         list[str] | None,
         Option("--min", metavar="KEY=N", help="The same for a KPI or a sub-score, as in eq=60."),
     ] = None
     min_pass_rate: Annotated[
-        float | None,
+        list[float] | None,
         Option(
             metavar="SHARE",
             help="Apply those limits to each row, and exit 1 if under this share pass, as in 0.95.",
         ),
     ] = None
     max_unscored: MaxUnscored = "0"
+
+
+@dataclass
+class Outputs:
+    output: Results = None
+    junit: JUnit = None
+    markdown: Markdown = False
+    no_text: NoText = False
+    as_json: Json = False
+    group_by: GroupBy = None
 
 
 def grouped(command: Callable[..., None]) -> Callable[..., None]:

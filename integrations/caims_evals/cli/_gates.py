@@ -1,24 +1,15 @@
 """The flags that set a run's limits, and the exit code that they decide."""
 
-import math
 from collections.abc import Iterable
+from contextlib import suppress
 from fractions import Fraction
 
 from caims_core import ConfigError
+from caims_core._rubric.arithmetic import Scoring
 from caims_core._scoring.limits import Allowance, Check, Limits
+from caims_evals._common.pass_fail import on_scale
 from caims_evals.cli import _flags as flags
 from caims_evals.cli._exit import Exit
-
-
-def on_scale(flag: str, given: object) -> float:
-    try:
-        value = float(str(given))
-    except ValueError:
-        value = math.nan
-    if not 0 <= value <= 100 or 0 < value < 1:
-        hint = f": write {value * 100:g}" if 0 < value < 1 else ""
-        raise ConfigError(f"{flag} takes a score from 0 to 100, not {given}{hint}.")
-    return value
 
 
 def allowance_of(given: str) -> Allowance:
@@ -32,16 +23,30 @@ def allowance_of(given: str) -> Allowance:
     return Allowance(most, is_share)
 
 
-def limits_of(gates: flags.Gates) -> Limits:
-    minimums, rate = flags.pairs(gates.minimums, "--min", "eq=60"), gates.min_pass_rate
+def limits_of(gates: flags.Gates, scoring: Scoring) -> Limits:
+    """Of two limits on one figure, the stricter holds."""
+    minimums, rates = flags.pairs(gates.minimums, "--min", "eq=60"), gates.min_pass_rate or []
     floors = {key: on_scale(f"--min {key}", floor) for key, floor in minimums.items()}
-    if gates.fail_under is not None:
-        floors = {"score": on_scale("--fail-under", gates.fail_under)} | floors
-    if rate is not None and not 0 <= rate <= 1:
-        raise ConfigError(f"--min-pass-rate takes a share, such as 0.95, not {rate:g}.")
-    if rate is not None and not floors:
+    if means := [on_scale("--fail-under", floor) for floor in gates.fail_under or ()]:
+        floors = {"score": max(floors.pop("score", 0), *means)} | floors
+    for rate in rates:
+        if not 0 <= rate <= 1:
+            raise ConfigError(f"--min-pass-rate takes a share, such as 0.95, not {rate:g}.")
+    if rates and not (floors or scoring.findings):
         raise ConfigError("--min-pass-rate needs a limit to pass: add --fail-under or --min.")
-    return Limits(floors, rate, allowance_of(gates.max_unscored))
+    limits = Limits(floors, max(rates, default=None), allowance_of(gates.max_unscored))
+    limits.check_keys(scoring, "--min: unknown")
+    return limits
+
+
+def drops_of(given: list[str] | None) -> dict[str, float]:
+    drops = dict[str, float]()
+    for key, text in flags.pairs(given, "--max-drop", "hallucination=10").items():
+        with suppress(ValueError):
+            drops[key] = float(text)
+        if not 0 <= drops.get(key, -1) <= 100:
+            raise ConfigError(f"--max-drop {key} takes from 0 to 100 points, not {text!r}.")
+    return drops
 
 
 def exit_code(checks: Iterable[Check]) -> Exit:

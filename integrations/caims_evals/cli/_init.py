@@ -14,6 +14,7 @@ class Host(StrEnum):
     PROMPTFOO = "promptfoo"
     LM_EVAL = "lm-eval"
     RUBRIC = "rubric"
+    CI = "ci"
 
 
 _COMMANDS = {
@@ -22,27 +23,32 @@ _COMMANDS = {
     Host.PROMPTFOO: ("caims promptfoo eval -c {}", "promptfooconfig.yaml"),
     Host.LM_EVAL: ("lm_eval --tasks caims --include_path {} --model dummy --limit 3", ""),
     Host.RUBRIC: ('caims score -q "Where is my parcel?" -r "No idea." --rubric {}', "rubric.toml"),
+    Host.CI: ("caims score {} --rubric caims-2 --markdown", "evals/answers.jsonl"),
 }
+_PLACES = {"workflow.yml": ".github/workflows/caims.yml", "answers.jsonl": "evals/answers.jsonl"}
 
 
 def init(
     host: Annotated[Host, Argument(show_default=False)],
     folder: Annotated[Path, Argument(metavar="DIR")] = Path(),
 ) -> None:
-    """Write a small project for a host, or an example rubric. Nothing is overwritten."""
+    """Write a small project for a host, an example rubric or a GitHub Actions workflow.
+
+    Nothing is overwritten.
+    """
     from caims_core import ConfigError
     from caims_tasks import PROJECTS
 
     sources = sorted(path for path in (PROJECTS / host).iterdir() if path.is_file())
-    targets = [folder / source.name for source in sources]
+    targets = [folder / _PLACES.get(source.name, source.name) for source in sources]
     if taken := [str(target) for target in targets if target.exists() or target.is_symlink()]:
         raise ConfigError(
             f"Nothing was written, because this would overwrite {', '.join(taken)}. "
             f"Name another folder: caims init {host} DIR"
         )
     try:
-        folder.mkdir(parents=True, exist_ok=True)
         for source, target in zip(sources, targets, strict=True):
+            target.parent.mkdir(parents=True, exist_ok=True)
             with target.open("xb") as file:
                 file.write(source.read_bytes())
             print(f"Wrote {target}")
@@ -58,6 +64,8 @@ def _say_what_is_next(host: Host, folder: Path) -> None:
 
     if host in HOSTS and HOSTS[host].version() is None:
         print(f"\n{host} is not installed yet. Install it with: {HOSTS[host].install}")
+    if host == Host.CI:
+        print("\nAdd ANTHROPIC_API_KEY to the repository's secrets, and put in your own answers.")
     template, name = _COMMANDS[host]
     command = template.format(shlex.quote(str(folder / name)))
     if not configured_judges(Settings()):

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
 from typing import Any
 
 from caims_core import DISCLAIMER, Interaction, Verdict
@@ -36,9 +35,7 @@ def score_rows(
         run.work(rows).send_in_batches(note)
     with progress(total, printing=printing) as tally:
         run.on_progress = tally.add
-        with closing(run.score_many(rows, rescue=keep)) as verdicts:
-            for verdict in verdicts:
-                keep(verdict)
+        run.score_all(rows, keep)
 
 
 def show_plan(plan: Plan, rows: int, as_json: bool, remarks: Sequence[str] = ()) -> None:

@@ -46,19 +46,18 @@ def probe(
     """Run five experiments with matched controls on a model. Needs no judge."""
 
     from caims_core._base.bridge import run_sync
-    from caims_core._base.files import check_output
     from caims_core._base.settings import settings_with
     from caims_core.probes._run import Session
     from caims_core.probes._suite import Suite, is_measured
     from caims_evals.cli._exit import Exit
     from caims_evals.cli._judging import show_plan
-    from caims_evals.cli._page import deliver
+    from caims_evals.cli._page import check_outputs, deliver
     from caims_evals.cli._progress import progress
     from caims_evals.cli._terminal import note
     from caims_evals.readers.settings_files import read_document
 
     inputs = [str(path) for path in (trace, declare) if path]
-    check_output(output, inputs)
+    check_outputs(inputs, output)
     audit = None if trace is None else _audit(trace, family)
     suite = Suite(seed, items, only, audit, read_document(declare) if declare else None)
     session = Session(model, suite, settings_with(**spending.options()))

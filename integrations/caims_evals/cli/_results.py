@@ -1,44 +1,97 @@
-"""Where a run's verdicts go: the output file, standard output, the summary and the gates."""
+"""Where a run's verdicts go: the output files, standard output, the summary and the gates."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 
-from caims_core import Verdict
+from caims_core import ConfigError, Verdict
+from caims_core._base.files import RESULTS, CannotWrite
 from caims_core._scoring.gate import Gate
 from caims_core._scoring.groups import group_of
 from caims_core._scoring.limits import Limits
+from caims_core._scoring.run_page import FailedRows, caveats_of, run_footer, run_page
 from caims_core._scoring.summary import Means
-from caims_core.report._results_file import ResultsFile
+from caims_core.report._junit import Case, JUnit, case_of
+from caims_core.report._markdown import as_comment
+from caims_core.report._results_file import ResultsFile, results_file
+from caims_evals.cli import _flags as flags
 from caims_evals.cli._exit import Exit
 from caims_evals.cli._gates import exit_code
+from caims_evals.cli._page import check_outputs, save_junit
 from caims_evals.cli._terminal import note
+from caims_evals.readers.columns import field_named
+
+
+def check_destinations(outputs: flags.Outputs, sources: Sequence[str]) -> None:
+    check_outputs(sources, outputs.output, RESULTS, outputs.junit)
+    if outputs.as_json and outputs.markdown:
+        raise ConfigError("--json and --markdown both take standard output. Use -o for the JSON.")
 
 
 class Results:
-    def __init__(
-        self, file: ResultsFile | None, limits: Limits, group_by: str | None, *, as_json: bool
-    ) -> None:
-        self._file, self._gate, self._group_by = file, Gate(limits), group_by
-        self._as_json = as_json
+    """``fields`` are the names in the rows' metadata."""
+
+    def __init__(self, outputs: flags.Outputs, limits: Limits, fields: Iterable[str]) -> None:
+        self._outputs, self._gate = outputs, Gate(limits)
+        self._group_by = outputs.group_by and field_named(outputs.group_by, fields, "--group-by")
+        self.kept = [self._group_by] if self._group_by else []
+        """The metadata that stays under ``--no-text``."""
+        self._fields = self.kept if outputs.no_text else fields
         self._groups: dict[str, Means] = defaultdict(lambda: Means(limits))
+        self._failed = FailedRows(self._gate.summary)
+        self._file: ResultsFile | None = None
+        self._junit: JUnit | None = None
+
+    @contextmanager
+    def saving(self, sources: Sequence[str], total: int) -> Iterator[None]:
+        self._junit = JUnit(self._outputs.junit) if self._outputs.junit else None
+        try:
+            with results_file(self._outputs.output, sources, total, self._fields) as self._file:
+                yield
+        except BaseException:
+            with suppress(CannotWrite):
+                self._save_junit(total)
+            raise
+        self._save_junit(total)
 
     def add(self, verdict: Verdict) -> None:
-        if self._group_by:
-            self._groups[group_of(verdict, self._group_by)].add(verdict)
         if self._file:
             self._file.write(verdict)
+        if self._group_by:
+            self._groups[group_of(verdict, self._group_by)].add(verdict)
         self._gate.add(verdict)
-        if self._as_json:
+        if self._junit:
+            self._junit.add(case_of(verdict, self._gate.limits))
+        if self._outputs.markdown:
+            self._failed.add(verdict)
+        if self._outputs.as_json:
             print(verdict.model_dump_json(ensure_ascii=True), flush=True)
 
     def finish(self, remarks: Sequence[str] = ()) -> Exit:
-        checks, remarks = list(self._gate.checks()), [*remarks, *self._gate.remarks()]
-        if self._as_json:
-            for line in (*remarks, *(check.sentence for check in checks)):
+        checks, remarks = list(self._gate.checks()), [*self._gate.remarks(), *remarks]
+        summary = self._gate.summary
+        groups = (self._group_by, self._groups) if self._group_by else None
+        if self._outputs.as_json:
+            for line in (*remarks, *(f"{'Warning: ' * c.is_warning}{c.sentence}" for c in checks)):
                 note(line)
+        elif self._outputs.markdown:
+            body = [*run_page(summary, groups), *self._failed.page()]
+            print(as_comment(checks, body, run_footer(summary, remarks)))
         else:
             from caims_evals.cli._show import show_run
 
-            groups = (self._group_by, self._groups) if self._group_by else None
-            show_run(self._gate.summary, groups, remarks, checks)
+            show_run(summary, groups, remarks, checks)
         return exit_code(checks)
+
+    def _save_junit(self, total: int) -> None:
+        """Rows that have no verdict to make a test of must not leave the file all green."""
+        if self._junit is None:
+            return
+        summary, checks = self._gate.summary, list(self._gate.checks())
+        if (rest := total - summary.rows) > 0:
+            self._junit.add(Case("the rest", "error", f"The run stopped with {rest:,} rows to go."))
+            checks = []
+        elif summary.skipped.rows and exit_code(checks) == Exit.UNSCORED:
+            message = f"Rows skipped as invalid: {summary.skipped.rows:,}."
+            self._junit.add(Case("skipped rows", "error", message))
+        save_junit(self._junit, "score", checks, caveats_of(summary))

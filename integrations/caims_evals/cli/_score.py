@@ -1,6 +1,6 @@
 """``caims score``."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Option
@@ -27,10 +27,7 @@ def score(
     spending: flags.Spending,
     dry_run: flags.DryRun = False,
     batch: flags.Batch = False,
-    output: flags.Results = None,
-    no_text: flags.NoText = False,
-    as_json: flags.Json = False,
-    group_by: flags.GroupBy = None,
+    outputs: flags.Outputs,
     gates: flags.Gates,
 ) -> None:
     """Score the answers in files, on standard input, or in -q and -r.
@@ -40,20 +37,21 @@ def score(
     """
     from caims_core import ConfigError, Interaction
     from caims_core._engine.run import Run
-    from caims_core.report._results_file import results_file
     from caims_evals._common.options import warn_of_high_threshold
     from caims_evals.cli._gates import limits_of
     from caims_evals.cli._judging import panel_of, score_rows, show_plan
-    from caims_evals.cli._results import Results
-    from caims_evals.readers.columns import Columns, field_named
+    from caims_evals.cli._results import Results, check_destinations
+    from caims_evals.readers.columns import Columns
     from caims_evals.readers.inputs import Inputs
+    from caims_evals.readers.saved import ENDED_EARLY
 
     is_pair = question is not None and response is not None and not files
     if not is_pair and (question is not None or response is not None):
         raise ConfigError(_USAGE)
     sources = [] if is_pair else flags.files_or_stdin(files, _USAGE)
-    panel, limits = panel_of(judging, spending, tone=tone), limits_of(gates)
-    limits.check_keys(panel.scoring, "--min: unknown")
+    check_destinations(outputs, sources)
+    panel = panel_of(judging, spending, tone=tone)
+    limits = limits_of(gates, panel.scoring)
     warn_of_high_threshold(judging.rubric, panel.settings, limits.floors.get("score"))
     columns = Columns.chosen(flags.pairs(mappings, "--map", "response=Reply"))
     with Inputs(panel.settings.scope) as inputs:
@@ -63,13 +61,16 @@ def score(
             inputs.read(
                 sources, columns, every_turn=every_turn, skip_invalid=skip_invalid, limit=limit
             )
-        group_by = group_by and field_named(group_by, inputs.fields, "--group-by")
-        kept = [group_by] if group_by else []
-        run = Run(panel, no_text=no_text, kept_metadata=kept)
+        results, as_json = Results(outputs, limits, inputs.fields), outputs.as_json
+        privacy: dict[str, Any] = {"no_text": outputs.no_text, "kept_metadata": results.kept}
+        run = Run(panel, provenance=inputs.provenance(), **privacy)
         if dry_run:
             plan = run.work(inputs).plan(in_batches=batch)
             return show_plan(plan, inputs.total, as_json, inputs.remarks())
-        with results_file(output, sources, kept if no_text else inputs.fields) as file:
-            results = Results(file, limits, group_by, as_json=as_json)
+        with results.saving(sources, inputs.total + len(inputs.not_run)):
             score_rows(run, inputs, inputs.total, results.add, batch=batch, printing=as_json)
-        raise typer.Exit(results.finish(inputs.remarks()))
+            for name in inputs.not_run:
+                results.add(
+                    run.not_run(Interaction(question="", response="", id=name), ENDED_EARLY)
+                )
+        raise typer.Exit(results.finish(inputs.remarks(with_skipped=False)))

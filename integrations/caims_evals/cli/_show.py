@@ -17,6 +17,7 @@ from caims_core._scoring.groups import groups_grid
 from caims_core._scoring.limits import Check
 from caims_core._scoring.moments import Estimate
 from caims_core._scoring.outcomes_page import failure_modes, failure_modes_by, pass_rate_lines
+from caims_core._scoring.run_page import caveats_of
 from caims_core._scoring.summary import Means, Summary
 from caims_evals.cli._page import outcome_lines, show
 from caims_evals.cli._terminal import bar, colour, console, lines
@@ -128,10 +129,7 @@ def _show_footer(summary: Summary, sample: Verdict, out: Console) -> None:
     origin = f"Judge {wording.judge_names(sample)}, rubric {sample.provenance.rubric}"
     out.print()
     lines(out, [f"{origin}: {', '.join(paid)}."])
-    for caveat, rows in summary.caveats.items():
-        lines(
-            out, [caveat if rows == summary.rows else f"{count(rows, 'row')}: {caveat}"], "yellow"
-        )
+    lines(out, caveats_of(summary), "yellow")
     lines(out, [DISCLAIMER], "dim")
 
 

@@ -38,19 +38,18 @@ def validate(
     from itertools import islice
 
     from caims_core import Verdict, trust
-    from caims_core._base.files import check_output
     from caims_core._engine.run import Run
     from caims_core.trust._labels import read_labels
     from caims_evals.cli._exit import Exit
     from caims_evals.cli._gates import allowance_of
     from caims_evals.cli._judging import panel_of, score_rows, show_plan
-    from caims_evals.cli._page import deliver
+    from caims_evals.cli._page import check_outputs, deliver
     from caims_evals.readers.columns import Columns, label_column
     from caims_evals.readers.inputs import Inputs
     from caims_evals.readers.saved import holds_verdicts, saved_verdicts
 
     allowance, remarks, verdicts = allowance_of(max_unscored), [], list[Verdict]()
-    check_output(output, [file])
+    check_outputs([file], output)
     anew = any(value is not None for value in vars(judging).values())
     if not (anew or dry_run) and holds_verdicts(file):
         verdicts += islice(saved_verdicts(file), limit)

@@ -13,7 +13,7 @@ from caims_core import CaimsError, ChatModel, Verdict
 from caims_core._base.bridge import run_sync
 from caims_core._models.protocol import total_usage
 from caims_core._rubric.definition import scoring_of
-from caims_core._scoring.limits import lacking
+from caims_core._scoring.missing import lacking
 from caims_evals._common.options import (
     OPTIONS,
     configure,
@@ -108,7 +108,7 @@ class _Caims(OwnOutcome):
         if self.verbose_mode:
             print(self.verbose_logs)
         for verdict in verdicts:
-            if problem := lacking(verdict):
+            if problem := lacking(verdict, gated=self.threshold is not None or bool(self.minimums)):
                 self.error, self.success = escape(_turn(verdict, len(verdicts)) + problem), False
                 return None
         limits = UnitLimits(self._panel.scoring, self.threshold, self.minimums, self.kpi)

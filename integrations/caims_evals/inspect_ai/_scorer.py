@@ -1,7 +1,8 @@
 """The scorer ``caims_evals/caims``."""
 
 import logging
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from inspect_ai.scorer import (
@@ -20,7 +21,10 @@ from inspect_ai.solver import TaskState
 from inspect_ai.util import registry_info
 
 from caims_core import DISCLAIMER, Verdict
-from caims_evals._common.options import configure, judge_list, takes_options
+from caims_core._rubric.definition import scoring_of
+from caims_core._scoring.limits import Limits
+from caims_evals._common.options import configure, judge_list, takes_options, warn_of_high_threshold
+from caims_evals._common.pass_fail import PASSED, percent_limits
 from caims_evals.inspect_ai._convert import interaction_of
 from caims_evals.inspect_ai._explanation import explain
 from caims_evals.inspect_ai._internals import plain_errors, register_as
@@ -31,7 +35,13 @@ logger = logging.getLogger(__name__)
 
 
 @takes_options
-def caims(judge: Judge | Sequence[Judge] | None = None, **options: Any) -> Scorer:
+def caims(
+    judge: Judge | Sequence[Judge] | None = None,
+    *,
+    threshold: float | None = None,
+    minimums: Mapping[str, float] | None = None,
+    **options: Any,
+) -> Scorer:
     """Score each sample's answer on the CAIMS rubric, as a behavioural proxy from 0 to 100.
 
     The value has the keys ``caims`` (the score), ``cq``, ``aq``, ``cfi``, ``eq`` and ``sq``, and
@@ -43,17 +53,24 @@ def caims(judge: Judge | Sequence[Judge] | None = None, **options: Any) -> Score
     Args:
         judge: One of our judge names, an Inspect model, a `ChatModel`, or a list of them. None
             uses the ``grader`` role, and without one the settings.
+        threshold: The lowest passing score. It adds the value ``passed``, 1 or 0, whose mean is
+            the pass rate. An unscored sample counts as 0 there.
+        minimums: Floors for KPIs and sub-scores, such as ``{"hallucination": 70}``, likewise.
     """
-    given = {
-        name: value for name, value in ({"judge": judge} | options).items() if value is not None
-    }
+    own = {"judge": judge, "threshold": threshold, "minimums": minimums}
+    given = {name: value for name, value in (own | options).items() if value is not None}
     with plain_errors():
         settings, chosen = configure(**options)
         choice = JudgeChoice(judge_list(judge), settings, chosen)
+        limits = percent_limits(scoring_of(chosen), threshold, minimums)
+    warn_of_high_threshold(
+        options.get("rubric"), settings, limits.floors.get("score") if limits else None
+    )
     made = _decorated(**given)
-    made.choice = choice  # type: ignore[attr-defined]
+    made.choice, made.limits = choice, limits  # type: ignore[attr-defined]
     # A decorator fixes its metrics at import, but the KPIs depend on the rubric.
-    registry_info(made).metadata.update(metrics=_metrics(chosen.kpis), caims_scorer=watch(choice))
+    metrics = _metrics([*chosen.kpis, *[PASSED] * bool(limits)])
+    registry_info(made).metadata.update(metrics=metrics, caims_scorer=watch(choice))
     return made
 
 
@@ -76,6 +93,7 @@ def _metrics(kpis: Iterable[str]) -> dict[str, list[Metric]]:
 
 class _SampleScorer:
     choice: JudgeChoice
+    limits: Limits | None
 
     def __init__(self) -> None:
         self._said: set[str] = set()
@@ -90,6 +108,13 @@ class _SampleScorer:
             "explanation": explain(verdict),
             "metadata": verdict.model_dump(mode="json"),
         }
+        if self.limits is not None:
+            # Inspect leaves an unscored sample out of every mean, which would raise the pass rate.
+            figures = dict.fromkeys(["caims", *verdict.provenance.scoring.kpis], math.nan)
+            figures |= {} if verdict.score is None else {"caims": verdict.score, **verdict.kpis}
+            reason = "grader_failed" if verdict.score is None else None
+            value = figures | {PASSED: int(self.limits.passes(verdict))}
+            return Score(value=value, reason=reason, **fields)
         if verdict.score is None:
             return Score.unscored(reason="grader_failed", **fields)
         return Score(value={"caims": verdict.score, **verdict.kpis}, **fields)

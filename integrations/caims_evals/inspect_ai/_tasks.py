@@ -30,19 +30,25 @@ _RECORDED = "caims_recorded"
 @task
 @takes_options
 def conversations(
-    dataset: str | None = None, judge: str | list[str] | None = None, **options: Any
+    dataset: str | None = None,
+    judge: str | list[str] | None = None,
+    *,
+    threshold: float | None = None,
+    minimums: dict[str, float] | None = None,
+    **options: Any,
 ) -> Task:
     """Ask the evaluated model a set of prompts, and score its answers.
 
     Args:
         dataset: A file of your own questions, in place of the shipped prompts.
         judge: One of our judge names, or a list. None uses the ``grader`` role.
+        threshold: With ``minimums``, the limits for ``passed``, as on the scorer.
     """
     path = CONVERSATIONS if dataset is None else Path(str(dataset))
     return Task(
         dataset=_dataset(path, answered=False),
         solver=_ask(),
-        scorer=checked_scorer(judge, options),
+        scorer=checked_scorer(judge, {"threshold": threshold, "minimums": minimums, **options}),
         version=CONVERSATIONS_VERSION if dataset is None else 0,
         metadata={"disclaimer": DISCLAIMER},
     )
@@ -51,13 +57,19 @@ def conversations(
 @task
 @takes_options
 def replay(
-    dataset: str | None = None, judge: str | list[str] | None = None, **options: Any
+    dataset: str | None = None,
+    judge: str | list[str] | None = None,
+    *,
+    threshold: float | None = None,
+    minimums: dict[str, float] | None = None,
+    **options: Any,
 ) -> Task:
     """Score answers that already exist. No model is evaluated, so none is needed.
 
     Args:
         dataset: A file of questions and their answers.
         judge: One of our judge names, or a list. None uses the ``grader`` role.
+        threshold: With ``minimums``, the limits for ``passed``, as on the scorer.
     """
     with plain_errors():
         if dataset is None:
@@ -65,7 +77,7 @@ def replay(
     return Task(
         dataset=_dataset(Path(str(dataset)), answered=True),
         solver=recorded_answer(),
-        scorer=checked_scorer(judge, options),
+        scorer=checked_scorer(judge, {"threshold": threshold, "minimums": minimums, **options}),
         model="none/none",
         metadata={"disclaimer": DISCLAIMER},
     )

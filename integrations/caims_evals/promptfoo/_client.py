@@ -70,12 +70,15 @@ def _request(output: Any, context: dict[str, Any], script: list[str] | None) -> 
     """Take only what is needed: the context also holds the providers' keys."""
     provider = context.get("provider")
     provider = provider if isinstance(provider, dict) else {}
+    test = context.get("test") or {}
+    graders = [test.get("options") or {}, *(test.get("assert") or ())]
     return {
+        "has_grader": any(one.get("provider") for one in graders),
         "output": output,
         "prompt": (context.get("providerResponse") or {}).get("prompt") or context.get("prompt"),
         "vars": context.get("vars") or {},
         "config": context.get("config") or {},
-        "assertions": _python_assertions((context.get("test") or {}).get("assert")),
+        "assertions": _python_assertions(test.get("assert")),
         "script": script,
         "model": provider.get("modelName") or provider.get("id"),
     }

@@ -10,11 +10,12 @@ from typing import Any
 
 from caims_core import CaimsError, ConfigError, Interaction, Verdict
 from caims_core._base.bridge import start
-from caims_core._base.errors import InputError
+from caims_core._base.errors import InputError, warn_once
 from caims_core._engine.run import Run
 from caims_core._models.environment import redact
 from caims_core._rubric.definition import scoring_of
-from caims_core._scoring.limits import lacking, pass_mark
+from caims_core._scoring.limits import pass_mark
+from caims_core._scoring.missing import lacking
 from caims_evals._common.options import (
     configure,
     judge_list,
@@ -78,6 +79,11 @@ async def _grade(request: Json, on_quota: Callable[[], None]) -> Json:
     warn_of_high_threshold(options["rubric"], settings, 100 * (limits.threshold or 0))
     interaction, names = _interaction(request), [str(n) for n in judge_list(config.get("judge"))]
     panel = panel_for(names, settings, rubric, "Put `judge: NAME` in the assertion's config")
+    if request["has_grader"] and not (names or settings.judges):
+        warn_once(
+            f"The CAIMS judge is {panel.models[0].name}, because an assertion cannot call "
+            "promptfoo's own grader. To name another, put `judge: NAME` in the assertion's config."
+        )
     if settings.max_cost is not None or settings.rpm is not None:
         on_quota()
     run = Run(panel, panel.runtime.quota(settings, "promptfoo"), subject=request["model"])

@@ -35,6 +35,7 @@ class Reader:
     columns: Columns
     on_invalid: Callable[[InputError], None] = _stop
     """Is given the error of a row that the rest of its file can do without."""
+    on_not_run: Callable[[list[str]], None] = lambda ids: None
 
     def records(self, path: Location) -> Iterator[Record]:
         with open_source(path, log_warning) as source:
@@ -50,6 +51,7 @@ class Reader:
                     yield from records
             if is_empty:
                 raise InputError(f"{source.name} has no rows.")
+            self.on_not_run(source.not_run)
 
     def _records_of(self, row: Any, ids: IdMaker) -> list[Record]:
         if isinstance(row, Record):

@@ -1,10 +1,12 @@
 """Reads and checks all of a run's input before anything is paid for."""
 
+import hashlib
 import pickle
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
-from typing import Generic, Self, TypeVar
+from contextlib import suppress
+from itertools import accumulate, islice
+from typing import Any, Generic, Self, TypeVar
 
 from caims_core import ConfigError, Interaction
 from caims_core._base.errors import InputError
@@ -12,9 +14,11 @@ from caims_core._base.interaction import IdMaker
 from caims_core._base.words import count
 from caims_evals.readers.columns import Columns
 from caims_evals.readers.files import Reader, interactions_of, log_warning
+from caims_evals.readers.record import Record
 
 T = TypeVar("T")
 _SKIPS_SHOWN = 5
+_LARGE = 20_000_000
 
 
 class Spool(Generic[T]):
@@ -31,7 +35,8 @@ class Spool(Generic[T]):
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._file.close()
+        with suppress(OSError):  # it would try again to write what did not fit
+            self._file.close()
 
     def __iter__(self) -> Iterator[T]:
         self._file.seek(0)
@@ -39,7 +44,8 @@ class Spool(Generic[T]):
 
     def keep(self, row: T) -> None:
         try:
-            pickle.dump(row, self._file)
+            self._file.write(pickle.dumps(row))
+            self._file.flush()
         except OSError as error:
             raise ConfigError(f"No room for the rows: {error.strerror}. Set TMPDIR.") from None
         self.total += 1
@@ -49,7 +55,10 @@ class Inputs(Spool[Interaction]):
     def __init__(self, scope: str = "turn") -> None:
         super().__init__()
         self._is_whole = scope == "conversation"
-        self.skipped = self._with_earlier_turns = 0
+        self.skipped = self._with_earlier_turns = self._repeated = 0
+        self.not_run: list[str] = []
+        """The ids of rows that a host's log lacks, because it ended early."""
+        self._digest = hashlib.sha256()
         self.fields: dict[str, None] = {}
         """The names in the rows' metadata."""
 
@@ -57,6 +66,7 @@ class Inputs(Spool[Interaction]):
         seen, repeated = set[int](), list[str | None]()
         for interaction in interactions:
             self.keep(interaction)
+            self._digest.update(f"{interaction.id}\n".encode())
             if len(self.fields) < 1000:
                 self.fields.update(dict.fromkeys(interaction.metadata))
             if not repeated and hash(interaction.id) in seen:
@@ -79,14 +89,19 @@ class Inputs(Spool[Interaction]):
                 "--every-turn gives a verdict for each turn, and --scope conversation gives one "
                 "for them all. Choose one of the two."
             )
-        reader = Reader(columns, self._skip if skip_invalid else _stop)
+        reader = Reader(columns, self._skip if skip_invalid else _stop, self.not_run.extend)
         self.add(islice(self._interactions(reader, files, every_turn), limit))
         if not self.total:
             raise InputError(f"Nothing is left to score: {count(self.skipped, 'row')} skipped.")
 
-    def remarks(self) -> list[str]:
+    def provenance(self) -> dict[str, Any]:
+        skipped = {"skipped": self.skipped, "skipped_in": self._digest.hexdigest()[:16]}
+        return skipped if self.skipped else {}
+
+    def remarks(self, *, with_skipped: bool = True) -> list[str]:
         """What the summary has to say about rows and turns that were not scored."""
-        remarks = [f"{count(self.skipped, 'invalid row')} skipped."] * bool(self.skipped)
+        skipped = f"{count(self.skipped, 'invalid row')} skipped."
+        remarks = [skipped] if self.skipped and with_skipped else []
         if self._with_earlier_turns and not self._is_whole:
             longer = count(self._with_earlier_turns, "conversation")
             remarks.append(
@@ -104,10 +119,25 @@ class Inputs(Spool[Interaction]):
                     record.metadata.setdefault("file", file)
                 if not every_turn and record.turn is None and len(record.messages) > 2:
                     self._with_earlier_turns += len(record.turn_ends()) > 1
+                if every_turn and record.turn is None:
+                    self._warn_of_size(record)
                 yield from interactions_of(record, ids, every_turn)
+
+    def _warn_of_size(self, record: Record) -> None:
+        """Each turn's verdict holds all the turns before it, so size grows with their square."""
+        sizes = list(accumulate(len(message.model_dump_json()) for message in record.messages))
+        before = self._repeated
+        self._repeated += sum(sizes[end - 1] for end in record.turn_ends()[:-1])
+        if before < _LARGE <= self._repeated:
+            log_warning(
+                f"With --every-turn, each verdict holds all of its earlier turns, so the results "
+                f"will take {self._repeated // 10**6:,} MB or more. To judge each conversation in "
+                "one call instead, use --rubric caims-2 --scope conversation."
+            )
 
     def _skip(self, error: InputError) -> None:
         self.skipped += 1
+        self._digest.update(ascii(error).encode())
         if self.skipped <= _SKIPS_SHOWN:
             log_warning(f"Skipped {error}")
 

@@ -52,12 +52,12 @@ def archive_rows(source: Source) -> Iterator[Row]:
                 yield fields | {"events": events}
 
     header = read(log.read_eval_log, header_only=True)
-    if header.status != "success":
-        source.warn(f"{source.name}: the status is {header.status}, so samples may be missing.")
-    yield from sample_rows(header.eval.model_dump(include={"model", "config"}), samples())
+    spec = header.eval.model_dump(include={"model", "config", "dataset"})
+    yield from sample_rows(source, {"eval": spec, "status": header.status}, samples())
 
 
-def sample_rows(spec: Json, samples: Iterable[Any]) -> Iterator[Row]:
+def sample_rows(source: Source, log: Json, samples: Iterable[Any]) -> Iterator[Row]:
+    spec, seen = log["eval"], set[str]()
     origin = {"model": spec.get("model"), "epochs": dig(spec, "config", "epochs")}
     for number, sample in enumerate(samples, 1):
         if not isinstance(sample, Mapping):
@@ -68,7 +68,18 @@ def sample_rows(spec: Json, samples: Iterable[Any]) -> Iterator[Row]:
         kept["compactions"] = sum(dig(event, "event") == "compaction" for event in events)
         if isinstance(attachments := sample.get("attachments"), Mapping):
             kept["messages"] = _attached(kept["messages"], attachments)
+        seen.add(_name(kept["id"], kept["epoch"]))
         yield Row(f"sample {sample.get('id', number)}", kept)
+    if (status := log.get("status", "success")) != "success":
+        source.warn(f"{source.name}: the status is {status}, so samples may be missing.")
+        epochs = origin["epochs"] if origin["epochs"] in range(1, 10_000) else 1
+        ids = passages(dig(spec, "dataset", "sample_ids"))
+        wanted = (_name(one, epoch) for epoch in range(1, int(epochs) + 1) for one in ids)
+        source.not_run += [one for one in wanted if one not in seen] if ids else ["the rest"]
+
+
+def _name(sample: object, epoch: object) -> str:
+    return f"{sample}@{epoch}" if epoch and epoch != 1 else str(sample)
 
 
 def _attached(value: Any, attachments: Json, depth: int = 6) -> Any:
@@ -91,7 +102,7 @@ def identity(sample: Sample) -> dict[str, Any]:
     )
     model = {} if sample["model"] in (None, "none/none") else {"model": sample["model"]}
     return {
-        "id": name if epoch == 1 else f"{name}@{epoch}",
+        "id": _name(name, epoch),
         "conversation_id": name if repeated else None,
         "metadata": model | ({"epoch": epoch} if repeated else {}),
     }

@@ -10,6 +10,7 @@ from caims_core import Failure, Interaction, Verdict
 from caims_core._base.errors import InputError
 from caims_core._base.interaction import IdMaker
 from caims_core._models.protocol import Usage
+from caims_core._scoring.missing import not_run, unscored
 from caims_core._scoring.results import parse_verdict
 from caims_evals.readers.columns import Columns
 from caims_evals.readers.files import Location, distinct_rows, log_warning, reading
@@ -19,6 +20,7 @@ from caims_evals.readers.source import Row, Source, open_source
 from caims_evals.readers.syntax import Unrecognised
 from caims_evals.readers.wrappers import is_ours
 
+ENDED_EARLY = "The run that wrote this log ended before this row."
 _FIX = "Give the JSON Lines that `caims score -o` saved, or a host's output with our scorer in it."
 
 
@@ -52,6 +54,7 @@ def verdicts_in(source: Source, rows: Iterable[Row]) -> Iterator[Verdict]:
             verdicts = [parse_verdict(data, "its verdict") for data in held.verdicts]
             if not is_own:
                 verdicts = [_as_hosted(verdict, held, seen) for verdict in verdicts]
+            source.not_run += held.not_run
             if not verdicts and held.lost:
                 lost.append((held.lost, _interaction(row.value, held, row.place)))
             elif not verdicts and is_results_file:
@@ -64,6 +67,8 @@ def verdicts_in(source: Source, rows: Iterable[Row]) -> Iterator[Verdict]:
     if model is None:
         failed = f" Its first row failed: {lost[0][0][:300]}" if lost else ""
         raise InputError(f"{source.name} holds no verdict. {_FIX}{failed}")
+    for name in source.not_run:
+        yield not_run(Interaction(question="", response="", id=name), model.provenance, ENDED_EARLY)
 
 
 def holds_verdicts(path: Location) -> bool:
@@ -92,12 +97,6 @@ def _interaction(row: Mapping[str, Any], held: Held, place: str) -> Interaction:
 
 
 def _unscored(model: Verdict, why: str, interaction: Interaction, seen: Counter[str]) -> Verdict:
-    name = numbered(str(interaction.id), seen)
-    return Verdict(
-        id=name,
-        status="unscored",
-        failures=(Failure(kind="no_verdict", message=" ".join(why.split())[:400]),),
-        usage=Usage(),
-        provenance=model.provenance.model_copy(update={"truncated": False}),
-        interaction=interaction.model_copy(update={"id": name}),
-    )
+    row = interaction.model_copy(update={"id": numbered(str(interaction.id), seen)})
+    failure = Failure(kind="no_verdict", message=" ".join(why.split())[:400])
+    return unscored(row, model.provenance, failure).model_copy(update={"usage": Usage()})

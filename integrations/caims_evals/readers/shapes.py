@@ -32,6 +32,7 @@ class Held:
     """Why there is none, in a row that should have one."""
     identity: dict[str, Any] = field(default_factory=dict)
     """Fields of the interaction that the host knows better than the verdict does."""
+    not_run: list[str] = field(default_factory=list)
 
 
 def record_of(row: Any, columns: Columns) -> Record:
@@ -69,7 +70,8 @@ def held_in(row: Mapping[str, Any]) -> Held:
     if is_verdict(row):
         return Held([row])
     if is_ours(row) and row["kind"] == "debate":
-        return Held([turn["verdict"] for turn in objects(row, "turns") if turn.get("verdict")])
+        verdicts = [turn["verdict"] for turn in objects(row, "turns") if turn.get("verdict")]
+        return Held(verdicts, not_run=["the rest of the debate"] * bool(row.get("failure")))
     if isinstance(row, inspect_logs.Sample):
         saved = (dig(score, "metadata") for score in part(row, "scores").values())
         lost = "The sample failed." if row["error"] else "The sample has no CAIMS score."

@@ -8,7 +8,7 @@ import tempfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, Any
@@ -45,6 +45,8 @@ class Source:
     """What the user calls it."""
     path: Path
     warn: Callable[[str], None]
+    not_run: list[str] = field(default_factory=list)
+    """Once it is read, the ids of the rows that a host's log should have and does not."""
 
     @cached_property
     def start(self) -> bytes:

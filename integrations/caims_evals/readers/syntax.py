@@ -16,7 +16,7 @@ from caims_evals.readers.csv_text import csv_rows, find_layout
 from caims_evals.readers.json_text import NotJson, is_json_lines, json_documents, json_lines
 from caims_evals.readers.source import Cells, Row, Source, naming_faults
 from caims_evals.readers.workbooks import workbook_rows
-from caims_evals.readers.wrappers import unwrapped
+from caims_evals.readers.wrappers import is_ours, unwrapped
 
 FORMATS = "JSON Lines, JSON, CSV, TSV, xlsx, YAML, a host's output or an agent's trace"
 CUT_OFF = "The log is cut off in its last line ({}), which was left out."
@@ -37,7 +37,9 @@ def rows_of(source: Source, columns: Columns, *, tables: bool = True) -> Iterato
     """A row's value is a `Record` if the file is an agent's trace."""
     rows = _rows(source, columns, tables)
     first = list(islice(rows, 1))
-    if first and not isinstance(first[0].value, Cells | inspect_logs.Sample):
+    if first and not (
+        isinstance(first[0].value, Cells | inspect_logs.Sample) or is_ours(first[0].value)
+    ):
         first += islice(rows, _LOOKED_AT)
         if found := traces.format_of(row.value for row in first):
             return _trace_rows(source, found, chain(first, rows))
@@ -76,7 +78,7 @@ def _rows(source: Source, columns: Columns, tables: bool) -> Iterator[Row]:
     if _JSON.match(top) and not source.has_suffix(".yaml", ".yml"):
         if is_json_lines(source):
             return json_lines(source)
-        return unwrapped(json_documents(source), columns)
+        return unwrapped(source, json_documents(source), columns)
     if not tables:
         raise Unrecognised
     maybe_yaml = _YAML_KEY.match(top) and not source.has_suffix(".csv", ".tsv")
@@ -87,7 +89,7 @@ def _rows(source: Source, columns: Columns, tables: bool) -> Iterator[Row]:
     ):
         from caims_evals.readers.yaml_text import yaml_documents
 
-        return unwrapped(yaml_documents(source), columns)
+        return unwrapped(source, yaml_documents(source), columns)
     return csv_rows(source, columns)
 
 

@@ -7,7 +7,7 @@ from caims_core._base.values import look_up
 from caims_evals.readers import inspect_logs, traces
 from caims_evals.readers.columns import Columns, message_columns
 from caims_evals.readers.promptfoo_text import is_result
-from caims_evals.readers.source import Row
+from caims_evals.readers.source import Row, Source
 
 _WRAPPERS = ("results.results", "testRunData.testCases", "testCases")
 _CONVERSATIONS = ("testRunData.conversationalTestCases", "conversationalTestCases")
@@ -18,10 +18,10 @@ def is_ours(value: Any) -> bool:
     return isinstance(value, Mapping) and {"kind", "format", "disclaimer"} <= value.keys()
 
 
-def unwrapped(documents: Iterable[Row], columns: Columns) -> Iterator[Row]:
+def unwrapped(source: Source, documents: Iterable[Row], columns: Columns) -> Iterator[Row]:
     for document in documents:
         if inspect_logs.is_log(document.value):
-            yield from inspect_logs.sample_rows(document.value["eval"], document.value["samples"])
+            yield from inspect_logs.sample_rows(source, document.value, document.value["samples"])
         elif (
             is_ours(document.value)
             or traces.format_of([document.value])

@@ -27,9 +27,5 @@ def test_refunds(question):
     case = LLMTestCase(
         input=question, actual_output=assistant(question), retrieval_context=[POLICY]
     )
-    metric = CaimsMetric(
-        threshold=0.7,
-        rubric="caims-2",
-        criteria=["It promises nothing that the policy does not allow."],
-    )
-    assert_test(case, [metric])
+    # To state rules of your own, add criteria=["It names the time limit."] or policy="policy.txt".
+    assert_test(case, [CaimsMetric(threshold=0.7, rubric="caims-2")])

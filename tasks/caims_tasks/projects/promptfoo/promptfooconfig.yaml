@@ -17,8 +17,8 @@ defaultTest:
       threshold: 0.7
       config:
         rubric: caims-2
-        criteria:
-          - It promises nothing that the policy does not allow.
+        # To state rules of your own, add:
+        # criteria: [It names the time limit.]
 
 tests:
   - vars:

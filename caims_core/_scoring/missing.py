@@ -1,0 +1,78 @@
+"""Evidence that a gate lacks. A gate passes only on evidence about every row that it covers."""
+
+from caims_core._base.interaction import Interaction
+from caims_core._models.protocol import total_usage
+from caims_core._scoring import wording
+from caims_core._scoring.parts import NOT_RUN, Alert, Failure, Provenance
+from caims_core._scoring.verdict import Verdict, missing_judges
+
+RESPONSE_CUT = Alert(
+    kind="response_cut",
+    level="critical",
+    message="The judge did not see all that the assistant wrote, so no gate passes on this score.",
+)
+CITATIONS_UNCHECKED = Alert(
+    kind="citations_unchecked",
+    level="critical",
+    message="Some references could not be checked, so no gate passes on this score.",
+)
+NO_JUDGE = "without a whole judge"
+_GAPS = {
+    RESPONSE_CUT.kind: "cut for length",
+    "server_truncated": "cut for length",
+    CITATIONS_UNCHECKED.kind: "with unchecked references",
+    "partial": "short of a reading",
+}
+
+
+def gap_in(verdict: Verdict) -> str | None:
+    """Name what a scored verdict lacks. The rubrics without findings ask only for every judge."""
+    if verdict.failures and missing_judges(verdict):
+        return NO_JUDGE
+    if verdict.provenance.scoring.findings is None:
+        return None
+    return next((_GAPS[alert.kind] for alert in verdict.alerts if alert.kind in _GAPS), None)
+
+
+def lacking(verdict: Verdict, *, gated: bool = True) -> str | None:
+    """Say why a verdict cannot be used. Unless ``gated``, it needs only a score from each judge."""
+    gap = gap_in(verdict)
+    if verdict.score is None or gap == NO_JUDGE:
+        lead = "Unscored." if verdict.score is None else "No verdict without the whole panel."
+        return " ".join([lead, *wording.failure_sentences(verdict)])
+    if not (gap and gated):
+        return None
+    causes = [one.message for one in verdict.alerts if one.kind in (*_GAPS, "truncated")]
+    details = [*causes, *wording.failure_sentences(verdict), *verdict.caveats]
+    return " ".join([f"No verdict on a row {gap}.", *details])
+
+
+def not_run(row: Interaction, provenance: Provenance, why: str) -> Verdict:
+    return unscored(row, provenance, Failure(kind=NOT_RUN, message=why))
+
+
+def unscored(row: Interaction, provenance: Provenance, failure: Failure) -> Verdict:
+    """Return the verdict of a row that no judge was asked about."""
+    return Verdict(
+        id=str(row.id),
+        status="unscored",
+        failures=(failure,),
+        usage=total_usage([]),
+        provenance=provenance.model_copy(update={"truncated": False}),
+        interaction=row,
+    )
+
+
+class Skipped:
+    """Counts the invalid rows that the runs behind some verdicts left out."""
+
+    def __init__(self) -> None:
+        self._runs: dict[str | None, int] = {}
+
+    def add(self, verdict: Verdict) -> None:
+        if verdict.provenance.skipped:
+            self._runs[verdict.provenance.skipped_in] = verdict.provenance.skipped
+
+    @property
+    def rows(self) -> int:
+        return sum(self._runs.values())

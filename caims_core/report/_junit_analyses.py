@@ -1,0 +1,44 @@
+"""The test cases of a comparison, and of a run of the controls."""
+
+from collections.abc import Iterator, Sequence
+
+from caims_core._base.words import number, shown
+from caims_core.report._junit import Case
+from caims_core.trust._controls import ControlsResult
+from caims_core.trust._controls_page import bound_of
+from caims_core.trust._runs import Run
+
+
+def comparison_cases(runs: Sequence[Run], threshold: float) -> Iterator[Case]:
+    """A row fails if it newly falls under the threshold. One that was under it is skipped."""
+    base, *others = runs
+    for run in others:
+        for name in base.ids | run.ids:
+            old, new = base.scored.get(name), run.scored.get(name)
+            if name not in base.ids:
+                yield Case(name, "skipped", f"Only {run.name} has this row.", group=run.name)
+            elif old is None or new is None or old.gap or new.gap:
+                side, row = (base, old) if new and not new.gap else (run, new)
+                cause = row.gap if row else "unscored" if name in side.ids else "absent"
+                yield Case(name, "error", f"In {side.name}, this row is {cause}.", group=run.name)
+            elif (score := new.figures["score"]) >= threshold:
+                yield Case(name, group=run.name)
+            else:
+                was = old.figures["score"]
+                said = f"It scores {number(score)}, under {threshold:g}. It was {number(was)}."
+                texts = {"Question": new.question, "Before": old.response, "Now": new.response}
+                details = [new.explanation or "", *(f"{k}: {v}" for k, v in texts.items() if v)]
+                outcome = "failure" if was >= threshold else "skipped"
+                yield Case(name, outcome, said, details, run.name)  # type: ignore[arg-type]
+
+
+def control_cases(result: ControlsResult) -> Iterator[Case]:
+    for cell in result.cells:
+        details = [text for text in (cell.explanation, cell.reason) if text]
+        if cell.outcome == "unscored":
+            yield Case(cell.id, "error", cell.explanation or "", details, cell.judge)
+        elif cell.outcome == "fail":
+            said = f"The mean is {shown(cell.mean)}, and should be {bound_of(cell)}."
+            yield Case(cell.id, "failure", said, details, cell.judge)
+        else:
+            yield Case(cell.id, group=cell.judge)
