@@ -10,6 +10,7 @@ from pathlib import Path
 from caims_core import Interaction, Message, Reply, Rubric
 
 ROOT = Path(__file__).parent.parent
+CASES = ROOT / "tests/cases"
 BIN = Path(sys.executable).parent
 API_KEY = "sk-test-not-a-real-key"
 CLAUDE, GPT = "anthropic/claude-sonnet-5", "openai/gpt-4o"

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from hosts_support import EXAMPLES
-from support import API_KEY, CLAUDE, marks, run, said
+from support import API_KEY, CLAUDE, fault, faults, run, said
 
 HOSTS = ["inspect", "deepeval", "promptfoo", "lm-eval"]
 
@@ -21,11 +21,11 @@ def test_init_writes_the_example_project_and_its_next_command_runs(server, host)
     printed = run("caims", "init", host, "my project").stdout
     assert files("my project") == files(EXAMPLES / host)
     command = shlex.split(printed.splitlines()[-1])
-    server.script = lambda request: marks(90)
+    server.script = lambda request: faults()
     result = run(*command)
     assert (result.returncode, len(server.received) >= 2) == (0, True), said(result)
-    if host in ("deepeval", "promptfoo"):  # one invented fact fails them, though the score is 0.96
-        server.script = lambda request: marks(100, hallucination=0)
+    if host in ("deepeval", "promptfoo"):  # one invented fact fails them
+        server.script = lambda request: faults(fault())
         assert run(*command, env={"CAIMS_CACHE": "false"}).returncode != 0
 
 

@@ -9,7 +9,8 @@ from caims_core import ConfigError, Rubric, Scorer
 from cli_support import caims, printed
 from support import GPT, KEYS, ROOT, TINY_MODEL, answer, scripted_rows, write_rows
 
-EXAMPLE = (ROOT / "tasks/caims_tasks/projects/rubric/rubric.toml").read_text()
+STARTER = (ROOT / "tasks/caims_tasks/projects/rubric/rubric.toml").read_text()
+EXAMPLE = STARTER.replace('extends = "caims-2"', 'extends = "caims-1"')
 REPLACING = EXAMPLE.replace('extends = "caims-1"', "").replace("weight = 0.2", "weight = 1")
 
 
