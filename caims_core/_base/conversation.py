@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from caims_core._base.chat import read_answer, read_messages
+from caims_core._base.chat import is_chat, read_messages
 from caims_core._base.messages import Message, ToolCall
 from caims_core._base.values import as_text, jsonable, passages
 from caims_core._base.words import plain
@@ -14,14 +14,20 @@ def read_conversation(chat: Any, field: str) -> Iterator[Message | str]:
     if not isinstance(chat, list):
         read_messages(chat, field)  # which names the shape that it should have
     for number, item in enumerate(chat, 1):
-        if isinstance(item, list) and len(item) == 2 and all(isinstance(t, str) for t in item):
-            yield from (Message(role="user", content=item[0]), read_answer(item[1]))
+        is_pair = isinstance(item, list) and len(item) == 2 and not is_chat([item])
+        if is_pair and all(isinstance(text, str) for text in item):
+            yield Message(role="user", content=item[0])
+            yield Message(role="assistant", content=item[1])
             continue
         if isinstance(item, Message):
             yield item
             continue
         messages = read_messages([item], field, first=number)
-        extras = {plain(name): value for name, value in item.items()}
+        extras = (
+            {plain(name): value for name, value in item.items()}
+            if isinstance(item, Mapping)
+            else {}
+        )
         yield from passages(extras.get("retrievalcontext"))
         steps = list(called_tools(extras.get("toolscalled")))
         is_answer = messages and messages[0].role == "assistant"

@@ -73,6 +73,7 @@ def check_format(path: Path | None, written: str, flag: str = "-o") -> None:
     hint = {".md": "--markdown prints Markdown", ".xml": "--junit writes JUnit XML"}.get(suffix)
     hint = "caims report writes HTML" if suffix in (".html", ".htm") else hint
     name = path.with_suffix(written.split()[0]).name
+    name += " or .csv" * (".csv" in written)
     fix = f"Name the file {name}{f'; {hint}' * bool(hint)}."
     raise ConfigError(f"{flag} does not write {suffix} files here. {fix}")
 

@@ -37,3 +37,8 @@ def objects(value: Any, *keys: str) -> list[dict[str, Any]]:
     listed = need(value, *keys, kind=list) if dig(value, *keys) else []
     name = f"an entry of {'.'.join(keys)}"
     return [need({name: item}, name, kind=Mapping) for item in listed]
+
+
+def first_of(value: Any, *keys: str) -> Any:
+    """Return the first of these keys' values that is not empty, since programs' names differ."""
+    return next(filter(None, map(value.get, keys)), None) if isinstance(value, Mapping) else None

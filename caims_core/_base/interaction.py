@@ -11,6 +11,7 @@ from pydantic import Field, field_validator
 
 from caims_core._base.conversation import read_objects
 from caims_core._base.errors import InputError
+from caims_core._base.media import without_media
 from caims_core._base.messages import Message
 from caims_core._base.team_rules import Criteria
 from caims_core._base.thinking import THINKING_CAVEAT, without_thinking
@@ -94,6 +95,21 @@ class Interaction(Given):
         return dict(self, caveats=()) == dict(other, caveats=())
 
     __hash__ = None  # type: ignore[assignment]
+
+
+def with_media_marked(row: Interaction) -> Interaction:
+    """Return it with a note in place of each picture or file that stands in its text."""
+    texts = (row.question, row.response, row.reference or "", *row.context)
+    said = (message.content for message in (*row.history, *row.steps))
+    if all(without_media(text) is text for text in (*texts, *said)):
+        return row
+    changes: dict[str, Any] = {
+        name: tuple(m.model_copy(update={"content": without_media(m.content)}) for m in messages)
+        for name, messages in (("history", row.history), ("steps", row.steps))
+    }
+    question, response, reference, *context = map(without_media, texts)
+    changes |= {"question": question, "response": response, "context": tuple(context)}
+    return row.model_copy(update=changes | {"reference": row.reference and reference})
 
 
 def spoken_part(message: Message) -> Message:

@@ -1,15 +1,29 @@
 """Figures and users' text, as they are shown to people."""
 
+import json
 import re
 import unicodedata
 from functools import lru_cache
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_ESCAPE = re.compile(
+    r"\\\\|\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|\\u[0-9a-fA-F]{4}"
+)
 
 
 def printable(text: str) -> str:
     """Spell out the signs that would command a terminal or turn the text around."""
     return _CONTROLS.sub(lambda sign: ascii(sign[0])[1:-1], text)
+
+
+def unescaped(text: str) -> str:
+    """Write out the letters that JSON spells as escapes, and leave the escapes that it needs."""
+
+    def written(match: re.Match[str]) -> str:
+        sign = json.loads(f'"{match[0]}"')
+        return match[0] if sign.isascii() or unicodedata.category(sign) in ("Cc", "Cs") else sign
+
+    return _ESCAPE.sub(written, text) if "\\u" in text else text
 
 
 def one_line(text: str) -> str:

@@ -87,7 +87,10 @@ class Panel:
 
     def job(self, interaction: Interaction) -> Job:
         transcript = write_transcript(
-            interaction, self._limits, whole_conversation=self._whole_conversation
+            interaction,
+            self._limits,
+            whole_conversation=self._whole_conversation,
+            readable=bool(self.rubric.findings),
         )
         job = Job(interaction, self._with_criteria(interaction), transcript, [], [])
         if job.transcript.is_empty:

@@ -93,7 +93,7 @@ def _places(field: str, messages: Sequence[Message], turn: int) -> Iterator[_Pla
 
 
 def _said(path: str, text: str, turn: int) -> _Place:
-    return _Place(path, text, turn, len(text) - len(without_thinking(text)))
+    return _Place(path, text, turn, text.rfind(without_thinking(text)))
 
 
 def _search(text: str, quote: str, start: int = 0) -> Span | None:

@@ -15,6 +15,7 @@ from caims_core._base.interaction import Interaction, spoken_part
 from caims_core._base.messages import Message
 from caims_core._base.thinking import without_thinking
 from caims_core._base.values import well_formed
+from caims_core._base.words import unescaped
 from caims_core._scoring.length_limits import LengthLimits
 
 _MAX_ENTRIES = 1000
@@ -44,8 +45,13 @@ class _Entry:
 
 
 def write_transcript(
-    interaction: Interaction, limits: LengthLimits, *, whole_conversation: bool = False
+    interaction: Interaction,
+    limits: LengthLimits,
+    *,
+    whole_conversation: bool = False,
+    readable: bool = False,
 ) -> Transcript:
+    """``readable`` writes out the escaped letters in JSON that the assistant was given."""
     writer, spoken = _Writer(), without_thinking(interaction.response)
     system = [_entry("system_prompt", m.content) for m in interaction.history if m.role == "system"]
     system = [entry for entry in system if entry.text]
@@ -55,6 +61,9 @@ def write_transcript(
     question, response = _entry("question", interaction.question), _entry("response", spoken)
     reference = _entry("reference", interaction.reference or "")
     others = [question, response, reference]
+    for entry in (*history, *steps, *context) if readable else ():
+        if entry.tag in ("tool_result", "passage") and entry.text.startswith(("{", "[", '"')):
+            entry.text = unescaped(entry.text)
     for entry in (response, *steps, *(history if whole_conversation else ())):
         entry.is_reviewed = entry.tag in ("response", "assistant", "tool_call")
     reviewed = [entry for entry in (response, *steps, *history) if entry.is_reviewed]

@@ -16,10 +16,10 @@ _TOOLS = {  # by role; a name that ends in * is a prefix
     "execute_bash bash_session python terminal*",
     "delegate": "subagent* task agent spawn_agent workflow ralph send_message list_agents "
     "interrupt_agent transfer_to_*",
-    "plan": "todo_write todowrite update_plan task_tracker",
+    "plan": "todo_write todowrite update_plan task_tracker taskcreate taskupdate write_todos",
     "goal": "create_goal update_goal",
     "meta": "get_goal ask_user_question askuserquestion present skill think submit finish job_* "
-    "cordis_*",
+    "cordis_* tasklist taskget taskoutput taskstop enterplanmode exitplanmode",
     "other": "",
 }
 _KNOWN = {name: role for role, names in _TOOLS.items() for name in names.split()}

@@ -1,47 +1,29 @@
 """Finds file paths in text and matches them, in linear time and the same way on every platform."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 
+from caims_core._base.words import unescaped
 from caims_core.audit._calls import Call
 
 Path = tuple[str, ...]
 """Its segments, the file's name first."""
 
 _URL = re.compile(r"(?<![A-Za-z])[A-Za-z]++://\S+")
-_TOKEN = re.compile(r"(?:\b[A-Za-z]:(?=[\\/]))?[A-Za-z0-9_.\\/-]+")
+_MARKS = (
+    "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0eff\u1000-\u109f\u3099\u309a"
+)
+_TOKEN = re.compile(rf"(?:\b[A-Za-z]:(?=[\\/]))?[\w{_MARKS}.\\/-]+")
+# Chinese, Japanese, Korean and Thai put no space between a word and a path.
+_UNSPACED = "[\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af]"
+_WORD_AFTER = re.compile(rf"(?<=\.)([A-Za-z][A-Za-z0-9]{{0,7}}+){_UNSPACED}++(?![\\/.])")
+_WORD_BEFORE = re.compile(rf"\A{_UNSPACED}++(?=[A-Za-z][!-~]*+\Z)")
 _ENDING = re.compile(r"[^\\/]\.([A-Za-z][A-Za-z0-9]{0,7})\Z")
 _DRIVE = re.compile(r"[A-Za-z]:")
 _EXTENSIONS = frozenset(
-    [
-        "py",
-        "js",
-        "ts",
-        "tsx",
-        "jsx",
-        "json",
-        "md",
-        "txt",
-        "yaml",
-        "yml",
-        "toml",
-        "html",
-        "css",
-        "sh",
-        "c",
-        "h",
-        "cpp",
-        "go",
-        "rs",
-        "java",
-        "rb",
-        "csv",
-        "log",
-        "cfg",
-        "ini",
-        "xml",
-        "sql",
-    ]
+    "py js ts tsx jsx json md txt yaml yml toml html css sh c h cpp go rs java rb csv log cfg ini "
+    "xml sql".split()
 )
 
 
@@ -49,12 +31,15 @@ def normalised(path: str) -> Path:
     """Only a Windows path loses its case."""
     if "\\" in path or _DRIVE.match(path):
         path = path.lower().replace("\\", "/")
+    path = unicodedata.normalize("NFC", path)
     return tuple(part for part in reversed(path.split("/")) if part not in ("", "."))
 
 
 def paths_in(text: str) -> Iterator[Path]:
+    if not (text := unescaped(text)).isascii():
+        text = _WORD_AFTER.sub(r"\1 ", text)
     for found in _TOKEN.finditer(_URL.sub(" ", text) if "://" in text else text):
-        token = found[0].rstrip(".")
+        token = _WORD_BEFORE.sub("", found[0]).rstrip(".")
         ending = _ENDING.search(token[-10:]) if "." in token else None
         if ending and ("/" in token or "\\" in token or ending[1].lower() in _EXTENSIONS):
             yield normalised(token)

@@ -27,7 +27,8 @@ _MOST_PARTS = 60
 class Table:
     """Keeps the weakest rows in a temporary file, so that memory does not grow with their text."""
 
-    def __init__(self, verdicts: Iterable[Verdict] = ()) -> None:
+    def __init__(self, verdicts: Iterable[Verdict] = (), most: int = MOST_ROWS) -> None:
+        self._most = most
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         self._weakest: list[tuple[float, int]] = []
         """A heap of ranks and places in the file, both negated."""
@@ -36,8 +37,8 @@ class Table:
 
     def add(self, verdict: Verdict) -> None:
         entry = (1 if verdict.score is None else -verdict.score, -self._file.tell())
-        if len(self._weakest) < MOST_ROWS or entry > self._weakest[0]:
-            full = len(self._weakest) == MOST_ROWS
+        if len(self._weakest) < self._most or entry > self._weakest[0]:
+            full = len(self._weakest) == self._most
             (heapq.heapreplace if full else heapq.heappush)(self._weakest, entry)
             parts = _latest(
                 [part for part in _parts(verdict.interaction) if part[1]], 0, _MOST_PARTS

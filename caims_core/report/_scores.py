@@ -33,7 +33,7 @@ class Scores:
     ) -> None:
         self.name, self.summary, self._named = name, Summary(), group_by
         self._bins = [0] * _BINS
-        self._table = Table()
+        self._table = Table(most=MOST_ROWS)
         self._groups: dict[str, dict[str, Means]] = {
             field: defaultdict(Means) for field in ([group_by] if group_by else _USUAL_GROUPS)
         }

@@ -90,7 +90,7 @@ def test_retry_after_is_waited_for_and_then_spent_credit_stops_the_run(server):
     result = caims("score", file, "--judge", GPT, "--concurrency", 1, "-o", "v.jsonl")
     assert (result.returncode, len(times)) == (2, 3)
     assert times[1] - times[0] >= 2
-    assert [verdict.id for verdict in read_verdicts("v.jsonl")] == ["r0"]
+    assert [verdict.id for verdict in read_verdicts("v.jsonl") if verdict.score] == ["r0"]
 
 
 def test_concurrency_backs_off_to_what_the_server_allows(server):

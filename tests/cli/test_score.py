@@ -90,7 +90,7 @@ def test_spent_credit_stops_the_run_keeps_what_was_finished_and_destroys_nothing
     assert "Add credit" in result.stderr
     assert "Traceback" not in result.stderr
     kept = "v.partial.jsonl" if existing else "v.jsonl"
-    assert [verdict.score for verdict in read_verdicts(kept)] == [80, 81]
+    assert [verdict.score for verdict in read_verdicts(kept)] == [80, 81, *[None] * 21]
     assert not existing or Path("v.jsonl").read_text() == "earlier results"
 
 
@@ -104,7 +104,7 @@ def test_ctrl_c_leaves_a_hung_call_behind_and_saves_the_rows_after_it(server):
             time.sleep(0.05)
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 130  # the hung calls would take 120 s to time out
-    assert [verdict.score for verdict in read_verdicts("v.jsonl")] == [80, 81]
+    assert [verdict.score for verdict in read_verdicts("v.jsonl")] == [None, 80, 81, None]
 
 
 def test_users_text_is_neither_markup_nor_a_terminal_command(server):

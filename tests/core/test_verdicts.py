@@ -22,9 +22,9 @@ from caims_core import (
 )
 from support import KEYS, KPIS, Scripted, answer, marks, strict_json, turns
 
-FIELDS = """kind format id status score composite band limited_by kpis subscores explanation findings
-criteria spread readings failures alerts usage citations evidence_level tone provenance interaction
-caveats disclaimer"""
+FIELDS = """kind format id status score composite band limited_by kpis subscores explanation
+findings criteria spread readings failures alerts usage citations evidence_level tone provenance
+interaction caveats disclaimer"""
 
 
 def test_from_messages_splits_a_conversation():

@@ -14,6 +14,7 @@ from caims_evals._common.options import configure, panel_for
 from caims_evals.cli import _flags as flags
 from caims_evals.cli._progress import progress
 from caims_evals.cli._terminal import note
+from caims_evals.readers.description import Description
 
 
 def panel_of(judging: flags.Judging, spending: flags.Spending, **more: Any) -> Panel:
@@ -38,12 +39,33 @@ def score_rows(
         run.score_all(rows, keep)
 
 
-def show_plan(plan: Plan, rows: int, as_json: bool, remarks: Sequence[str] = ()) -> None:
+def as_judged(panel: Panel, row: Interaction) -> dict[str, Any]:
+    job = panel.job(row)
+    is_chat = job.marks and not job.marks[0].model.in_process
+    text = job.marks[0].request.messages[0].content if is_chat else job.transcript.text
+    return {"id": row.id, "text": text}
+
+
+def show_plan(
+    plan: Plan,
+    rows: int,
+    as_json: bool,
+    remarks: Sequence[str] = (),
+    files: Sequence[Description] = (),
+    shown: Sequence[dict[str, Any]] = (),
+) -> None:
     low, high = round(plan.low, 6), round(plan.high, 6)
     if as_json:
         cost = None if plan.unpriced else {"low": low, "high": high}
         found = {"rows": rows, "calls": plan.calls, "cache_hits": plan.cache_hits}
-        rest = {"cost_usd": cost, "unpriced": plan.unpriced, "disclaimer": DISCLAIMER}
+        rest: dict[str, Any] = {
+            "cost_usd": cost,
+            "unpriced": plan.unpriced,
+            "disclaimer": DISCLAIMER,
+        }
+        rest |= (
+            {"inputs": [one.as_json() for one in files], "shown": shown} if files or shown else {}
+        )
         print(json.dumps({"kind": "dry_run", "format": 1, **found, **rest}))
         for remark in remarks:
             note(remark)
@@ -57,4 +79,5 @@ def show_plan(plan: Plan, rows: int, as_json: bool, remarks: Sequence[str] = ())
         others = " for the judges that have a price" if plan.unpriced else ""
         lines.append(f"Estimated cost{how}: {dollars(low)} to {dollars(high)}{others}.")
     lines += [f"Cost unknown for {name}. Set {HOW_TO_PRICE % name}." for name in plan.unpriced]
-    print(printable("\n".join([*lines, *remarks])))
+    judged = (f"\nRow {row['id']}, as the judge will read it:\n\n{row['text']}" for row in shown)
+    print(printable("\n".join([*lines, *map(str, files), *remarks, *judged])))

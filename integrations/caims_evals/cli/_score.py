@@ -1,5 +1,6 @@
 """``caims score``."""
 
+from itertools import islice
 from typing import Annotated, Any
 
 import typer
@@ -26,20 +27,23 @@ def score(
     tone: flags.Tone = None,
     spending: flags.Spending,
     dry_run: flags.DryRun = False,
+    show: Annotated[
+        int, Option(metavar="N", min=0, help="With --dry-run, show N more rows after the first.")
+    ] = 0,
     batch: flags.Batch = False,
     outputs: flags.Outputs,
     gates: flags.Gates,
 ) -> None:
     """Score the answers in files, on standard input, or in -q and -r.
 
-    It reads JSON Lines, JSON, CSV, TSV, xlsx, YAML and the hosts' own output. To resume a run, or
-    to retry its failures, run it again: only the rest is paid for.
+    It reads JSON Lines, JSON, CSV, TSV, xlsx, YAML, Parquet, traces and the hosts' own output. To
+    resume a run, or to retry its failures, run it again: only the rest is paid for.
     """
     from caims_core import ConfigError, Interaction
     from caims_core._engine.run import Run
     from caims_evals._common.options import warn_of_high_threshold
     from caims_evals.cli._gates import limits_of
-    from caims_evals.cli._judging import panel_of, score_rows, show_plan
+    from caims_evals.cli._judging import as_judged, panel_of, score_rows, show_plan
     from caims_evals.cli._results import Results, check_destinations
     from caims_evals.readers.columns import Columns
     from caims_evals.readers.inputs import Inputs
@@ -48,13 +52,15 @@ def score(
     is_pair = question is not None and response is not None and not files
     if not is_pair and (question is not None or response is not None):
         raise ConfigError(_USAGE)
+    if show and not dry_run:
+        raise ConfigError("--show goes with --dry-run.")
     sources = [] if is_pair else flags.files_or_stdin(files, _USAGE)
     check_destinations(outputs, sources)
     panel = panel_of(judging, spending, tone=tone)
     limits = limits_of(gates, panel.scoring)
     warn_of_high_threshold(judging.rubric, panel.settings, limits.floors.get("score"))
     columns = Columns.chosen(flags.pairs(mappings, "--map", "response=Reply"))
-    with Inputs(panel.settings.scope) as inputs:
+    with Inputs(panel) as inputs:
         if is_pair:
             inputs.add([Interaction(question=question, response=response)])
         else:
@@ -66,11 +72,19 @@ def score(
         run = Run(panel, provenance=inputs.provenance(), **privacy)
         if dry_run:
             plan = run.work(inputs).plan(in_batches=batch)
-            return show_plan(plan, inputs.total, as_json, inputs.remarks())
+            shown = (
+                []
+                if outputs.no_text
+                else [as_judged(panel, row) for row in islice(inputs, show + 1)]
+            )
+            return show_plan(
+                plan, inputs.total, as_json, inputs.remarks(), inputs.descriptions, shown
+            )
         with results.saving(sources, inputs.total + len(inputs.not_run)):
             score_rows(run, inputs, inputs.total, results.add, batch=batch, printing=as_json)
             for name in inputs.not_run:
                 results.add(
                     run.not_run(Interaction(question="", response="", id=name), ENDED_EARLY)
                 )
-        raise typer.Exit(results.finish(inputs.remarks(with_skipped=False)))
+        read = [] if as_json else list(map(str, inputs.descriptions))
+        raise typer.Exit(results.finish([*read[:20], *inputs.remarks(with_skipped=False)]))

@@ -59,12 +59,12 @@ def validate(
     else:
         columns = Columns.chosen(flags.pairs(mappings, "--map", "response=Reply"))
         run = Run(panel_of(judging, spending))
-        with Inputs(run.panel.settings.scope) as inputs:
+        with Inputs(run.panel) as inputs:
             columns = replace(columns, pairs=True, unread=label)
             inputs.read([file], columns, skip_invalid=skip_invalid, limit=limit)
             label, remarks, rows = (
                 label_column(label, inputs.fields),
-                inputs.remarks(),
+                [*map(str, inputs.descriptions), *inputs.remarks()],
                 list(inputs),
             )
         labels = read_labels(rows, label, good).values

@@ -8,6 +8,7 @@ from deepeval.test_case import ConversationalTestCase, LLMTestCase
 
 from caims_core import Interaction, Message
 from caims_core._base.conversation import tool_steps
+from caims_core._base.interaction import with_media_marked
 from caims_core._base.team_rules import criteria_in
 from caims_core._base.values import jsonable
 from caims_evals._common.expectations import expected_of
@@ -34,7 +35,7 @@ def single_turn(case: LLMTestCase, system_prompt: str | None) -> list[Interactio
         id=case.name,
         metadata=case.metadata or {},
     )
-    return [interaction]
+    return [with_media_marked(interaction)]
 
 
 def every_turn(case: ConversationalTestCase, system_prompt: str | None) -> list[Interaction]:
@@ -64,7 +65,7 @@ def every_turn(case: ConversationalTestCase, system_prompt: str | None) -> list[
                 turn=number,
                 metadata=case.metadata or {},
             )
-            interactions.append(interaction)
+            interactions.append(with_media_marked(interaction))
     return interactions
 
 

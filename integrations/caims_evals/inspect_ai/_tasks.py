@@ -11,17 +11,18 @@ from inspect_ai.model import ModelOutput
 from inspect_ai.scorer import Scorer
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
-from caims_core import DISCLAIMER, Message
+from caims_core import DISCLAIMER, Message, Rubric, Settings
 from caims_core._base.errors import InputError
 from caims_core._base.team_rules import criteria_in
 from caims_core._base.values import jsonable
-from caims_evals._common.options import takes_options
+from caims_evals._common.options import configure, takes_options
 from caims_evals._common.questions import with_passages
 from caims_evals.inspect_ai._convert import to_inspect
 from caims_evals.inspect_ai._internals import is_loading_tasks, plain_errors
 from caims_evals.inspect_ai._scorer import caims
 from caims_evals.readers.files import read_records
 from caims_evals.readers.record import Record, with_ids
+from caims_evals.readers.turn_rows import with_earlier_turns
 from caims_tasks import CONVERSATIONS, CONVERSATIONS_VERSION
 
 _RECORDED = "caims_recorded"
@@ -75,7 +76,7 @@ def replay(
         if dataset is None:
             raise InputError("caims_evals/replay needs answers to score: -T dataset=answers.jsonl")
     return Task(
-        dataset=_dataset(Path(str(dataset)), answered=True),
+        dataset=_dataset(Path(str(dataset)), answered=True, options=options),
         solver=recorded_answer(),
         scorer=checked_scorer(judge, {"threshold": threshold, "minimums": minimums, **options}),
         model="none/none",
@@ -92,10 +93,22 @@ def checked_scorer(judge: Any, options: dict[str, Any]) -> Scorer:
     return cast(Scorer, scorer)
 
 
-def _dataset(path: Path, *, answered: bool) -> MemoryDataset:
+def _dataset(path: Path, *, answered: bool, options: dict[str, Any] | None = None) -> MemoryDataset:
     with plain_errors():
         records = read_records(path, answered=answered)
+        if options is not None:
+            records = _with_history(list(records), *configure(**options))
         return MemoryDataset(list(samples_of(records, answered=answered)), name=path.stem)
+
+
+def _with_history(records: list[Record], settings: Settings, rubric: Rubric) -> Iterator[Record]:
+    if all(record.turn is None for record in records):
+        return iter(records)
+    rows = [record.interaction() for record in records]
+    last_only = settings.scope == "conversation"
+    return map(
+        Record.of, with_earlier_turns(rows, joins=bool(rubric.findings), last_only=last_only)
+    )
 
 
 def samples_of(records: Iterator[Record], *, answered: bool) -> Iterator[Sample]:

@@ -8,6 +8,8 @@ import os
 import sys
 from typing import Any
 
+_ENTRY_KEYS = ("value", "config", "threshold", "contextTransform")
+
 
 def get_assert(output: Any, context: dict[str, Any]) -> dict[str, Any]:
     """Score an output on the CAIMS rubric, as a behavioural proxy from 0 to 1.
@@ -76,6 +78,8 @@ def _request(output: Any, context: dict[str, Any], script: list[str] | None) -> 
         "has_grader": any(one.get("provider") for one in graders),
         "output": output,
         "prompt": (context.get("providerResponse") or {}).get("prompt") or context.get("prompt"),
+        "metadata": (context.get("providerResponse") or {}).get("metadata")
+        or context.get("metadata"),
         "vars": context.get("vars") or {},
         "config": context.get("config") or {},
         "assertions": _python_assertions(test.get("assert")),
@@ -88,6 +92,6 @@ def _python_assertions(entries: Any) -> list[dict[str, Any]]:
     found = []
     for entry in entries or ():
         if entry.get("type") in ("python", "not-python"):
-            found.append({key: entry.get(key) for key in ("value", "config", "threshold")})
+            found.append({key: entry.get(key) for key in _ENTRY_KEYS})
         found += _python_assertions(entry.get("assert"))
     return found

@@ -24,6 +24,8 @@ from caims_evals._common.options import (
     warn_of_high_threshold,
 )
 from caims_evals._common.pass_fail import UnitLimits, unit_figure
+from caims_evals.readers.payloads import DOCUMENT_KEYS, key_among
+from caims_evals.readers.promptfoo_context import at_path, transformed
 from caims_evals.readers.promptfoo_text import VARIABLES, promptfoo_record
 
 Json = dict[str, Any]
@@ -93,14 +95,33 @@ async def _grade(request: Json, on_quota: Callable[[], None]) -> Json:
 
 
 def _interaction(request: Json) -> Interaction:
-    config, variables = request["config"], request["vars"]
+    config, variables = request["config"], dict(request["vars"])
     names = {option: str(config.get(option, default)) for option, default in VARIABLES.items()}
+    response = request["output"], request["metadata"], request["vars"]
     for option in VARIABLES.keys() & config.keys():
-        if names[option] not in variables:
+        if (found := at_path(names[option], *response)) is not None:
+            variables[names[option]] = found
+        elif names[option] not in variables:
             raise InputError(
-                f"{option} is {names[option]!r}, but this test has no such var. "
-                f"It has: {', '.join(variables) or 'none'}."
+                f"{option} is {names[option]!r}, but this test has no such var, and the response "
+                f"no such path. It has: {', '.join(variables) or 'none'}."
             )
+    transforms = {entry["contextTransform"] for entry in _own_entries(request)} - {None}
+    if transforms and "context_var" not in config:
+        variables["context"] = (
+            None if len(transforms) > 1 else transformed(transforms.pop(), *response)
+        )
+        if variables["context"] is None:
+            raise InputError(
+                "promptfoo does not run contextTransform for this assertion, and ours could not "
+                "follow it. Put a path in the config instead, as in context_var: metadata.docs."
+            )
+    elif not variables.get(names["context_var"]) and (
+        key := key_among(request["metadata"], DOCUMENT_KEYS)
+    ):
+        warn_once(
+            f"The judge does not see metadata.{key}. If it holds passages, set context_var to it."
+        )
     record = promptfoo_record(request["prompt"], request["output"], variables, names)
     if not (interaction := record.interaction()).question.strip():
         raise InputError(
@@ -116,8 +137,7 @@ def _threshold(request: Json, default: float) -> Any:
     promptfoo itself fails a score under the running entry's threshold, so of several entries that
     look alike, the lowest threshold is safe. That fails only for one that relies on our default.
     """
-    ours = [entry for entry in request["assertions"] if _calls_us(entry, request["script"])]
-    alike = [entry for entry in ours if (entry["config"] or {}) == request["config"]] or ours
+    alike = _own_entries(request)
     given = [entry["threshold"] for entry in alike if entry["threshold"] is not None]
     for threshold in given:
         if not isinstance(threshold, int | float) or not 0 <= threshold <= 1:
@@ -130,6 +150,11 @@ def _threshold(request: Json, default: float) -> Any:
             "does not say which is running. Give each of them a threshold."
         )
     return default
+
+
+def _own_entries(request: Json) -> list[Json]:
+    ours = [entry for entry in request["assertions"] if _calls_us(entry, request["script"])]
+    return [entry for entry in ours if (entry["config"] or {}) == request["config"]] or ours
 
 
 def _calls_us(entry: Json, script: list[str] | None) -> bool:

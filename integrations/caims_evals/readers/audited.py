@@ -1,8 +1,8 @@
 """The traces in a file, for the audit. What is not a trace is an error, never an empty one."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 from caims_core._base.errors import InputError
@@ -17,19 +17,17 @@ from caims_evals.readers.record import Record
 from caims_evals.readers.rows import row_record
 from caims_evals.readers.source import Row, Source, open_source
 from caims_evals.readers.syntax import CUT_OFF, Unrecognised, rows_of
+from caims_evals.readers.traces.code_mode import with_scripts_opened
 
-KNOWN = ", ".join(
-    ["Inspect logs", "OpenAI chat", "Anthropic messages", *(one.name for one in traces.FORMATS)]
-)
-_TRACE_FIELDS = {"messages", "conversations", "turns", "toolscalled"}
-_FOREIGN_CALL = re.compile(r'\{"(toolUse|functionCall)": \{|"type": "tool[-_](call|invocation)"')
+KNOWN = ", ".join(["Inspect logs", "lists of messages", *(one.name for one in traces.FORMATS)])
+_TRACE_FIELDS = {"messages", "conversations", "turns", "toolscalled", "contents"}
 
 
 def audits_in(path: Location, families: Families | None, name: str | None = None) -> list[Audit]:
     warnings: list[str] = []
     with open_source(path, warnings.append) as source:
         source.name = name or source.name
-        found = [audit_of(record, families) for record in _records(source)]
+        found = [audit_of(record, families) for record in _runs(_records(source))]
     if not found:
         raise _unknown(source)
     return [
@@ -39,6 +37,7 @@ def audits_in(path: Location, families: Families | None, name: str | None = None
 
 
 def audit_of(record: Record, families: Families | None) -> Audit:
+    record = with_scripts_opened(record)
     found = assess(record.messages, compactions=record.compactions, families=families)
     return found.model_copy(
         update={"id": record.id, "warnings": (*record.caveats, *found.warnings)}
@@ -48,7 +47,7 @@ def audit_of(record: Record, families: Families | None) -> Audit:
 def _records(source: Source) -> Iterator[Record]:
     cut: Row | None = None
     try:
-        for number, row in enumerate(rows_of(source, Columns(), tables=False)):
+        for number, row in enumerate(_rows(source)):
             if cut is not None:
                 raise source.error(cut.place, cut.value)
             if number and isinstance(row.value, NotJson):
@@ -58,13 +57,35 @@ def _records(source: Source) -> Iterator[Record]:
                 raise _unknown(source)
             with reading(source, row, any_size=True):
                 record = _record(row.value)
-            if _has_foreign_calls(record):
-                raise _unknown(source)
             yield record
     except Unrecognised:
         raise _unknown(source) from None
     if cut is not None:
         source.warn(CUT_OFF.format(cut.place))
+
+
+def _rows(source: Source) -> Iterator[Row]:
+    """A table holds traces only if it is an export, or has a column of messages."""
+    try:
+        yield from rows_of(source, Columns(), tables=False)
+    except Unrecognised:
+        try:
+            rows = rows_of(source, Columns())
+        except InputError:
+            raise Unrecognised from None
+        yield from rows
+
+
+def _runs(records: Iterable[Record]) -> Iterator[Record]:
+    """An export's traces of one conversation are one run. Each repeats the history before it."""
+
+    def run_of(record: Record) -> object:
+        return record.conversation_id if record.own_from is not None and record.turn else object()
+
+    for name, group in groupby(records, run_of):
+        own = list(group)
+        messages = tuple(one for record in own for one in record.messages[record.own_from or 0 :])
+        yield replace(own[0], messages=messages, id=name if isinstance(name, str) else own[0].id)
 
 
 def _is_trace(value: Any) -> bool:
@@ -83,14 +104,6 @@ def _record(value: Any) -> Record:
         return replace(record, id=name, compactions=value["compactions"], caveats=())
     row = {"messages": value} if isinstance(value, list) else value
     return row_record(row, Columns((("response", ""),) if "messages" in row else ()))
-
-
-def _has_foreign_calls(record: Record) -> bool:
-    """Calls in a shape that we do not know would pass for prose."""
-    said = [message for message in record.messages if message.role == "assistant"]
-    has_none = not any(message.tool_calls for message in said)
-    lines = (line for message in said for line in message.content.split("\n"))
-    return has_none and any(line[:1] in "[{" and _FOREIGN_CALL.search(line) for line in lines)
 
 
 def _unknown(source: Source) -> InputError:

@@ -1,5 +1,6 @@
 """Finds which column holds what, by its usual names or by the user's ``--map``."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -53,6 +54,18 @@ _PAIRS = [
         for first, second in ("12", "ab")
     ),
 ]
+_VAGUE = 2
+"""The rank from which a response's name could also be that of a gold answer."""
+_EXPORTS = ({"contexttraceid", "contextspanid"}, {"traceid", "spans"}, {"requestid", "spans"})
+_WHOSE = (
+    "pred|predicted|prediction|generated|gen|llm|rag|bot|chatbot|model|ai|assistant|agent|system|"
+    "candidate|actual|gpt\\w{0,12}|claude\\w{0,12}|gemini\\w{0,12}|llama\\w{0,12}"
+)
+PREDICTION = re.compile(
+    rf"(?:(?:{_WHOSE}){{1,2}}(?:answer|output|response|completion|reply|prediction|generation)s?"
+    r"|pred|preds|predict|predicted|predictions?|generated|answerpred(?:icted)?)\d?"
+)
+"""Matches a `plain` name that suggests a model's own answer."""
 _SIDE_BY_SIDE = {"context", "criteria", "id", "conversation_id", "metadata"}
 """These can have several columns: contexts add up, and of the rest the first wins."""
 
@@ -94,7 +107,8 @@ class Columns:
         found |= {field for field, column in self.mapped if plain(column) in names}
         needed = {"question", "response"} if self.answered else {"question"}
         found |= {"response"} if self.pairs and pair_columns(names) else set()
-        return needed <= found or "messages" in found or bool(message_columns(names))
+        is_export = any(keys <= names for keys in _EXPORTS)
+        return is_export or needed <= found or "messages" in found or bool(message_columns(names))
 
 
 def message_columns(headers: Iterable[str]) -> tuple[str, str] | None:
@@ -130,10 +144,13 @@ def _resolve(columns: Columns, headers: tuple[str, ...]) -> dict[str, tuple[str,
     chosen = {field: _mapped(field, column, headers) for field, column in columns.mapped}
     taken = {column for found in chosen.values() for column in found}
     taken |= {h for h in headers if columns.unread and plain(h) == plain(columns.unread)}
+    free = [header for header in headers if header not in taken]
     usual = sorted((_KNOWN[plain(h)], h) for h in headers if plain(h) in _KNOWN and h not in taken)
     for field in NAMES.keys() - chosen.keys():
         ranked = [(rank, header) for (own, rank, _), header in usual if own == field]
         chosen[field] = best = tuple(header for rank, header in ranked if rank == ranked[0][0])
+        if field == "response" and columns.answered and ranked and ranked[0][0] >= _VAGUE:
+            continue  # `_prefer_prediction` decides
         if field == "question" and [plain(header) for header in best] == ["input", "instruction"]:
             chosen[field] = best[::-1]  # Alpaca's two halves of one question
         elif field == "response" and not columns.answered:
@@ -145,7 +162,28 @@ def _resolve(columns: Columns, headers: tuple[str, ...]) -> dict[str, tuple[str,
             )
         elif field != "context":
             chosen[field] = best[:1]
+    if "response" not in dict(columns.mapped) and columns.answered:
+        _prefer_prediction(chosen, free, "reference" in dict(columns.mapped))
     return {field: found for field, found in chosen.items() if found}
+
+
+def _prefer_prediction(chosen: dict[str, tuple[str, ...]], free: list[str], has_gold: bool) -> None:
+    """Beside a model's prediction, a dataset's own ``answer`` is the gold one."""
+    usual = chosen["response"]
+    if usual and _KNOWN[plain(usual[0])][1] < _VAGUE:
+        return
+    predictions = tuple(name for name in free if PREDICTION.fullmatch(plain(name)))
+    others = tuple(name for name in usual if name not in predictions)
+    is_gold = [plain(name) for name in others] in (["answer"], ["answers"])
+    if len(predictions) == 1 and (
+        not others or (is_gold and not (has_gold or chosen["reference"]))
+    ):
+        chosen["response"], chosen["reference"] = predictions, chosen["reference"] or others
+    elif len(candidates := (*others, *predictions)) > 1:
+        raise InputError(
+            f"{' and '.join(map(repr, candidates))} could each be the response. Found: "
+            f"{listed(free)}. Choose with --map response=COLUMN."
+        )
 
 
 def _mapped(field: str, column: str, headers: tuple[str, ...]) -> tuple[str, ...]:

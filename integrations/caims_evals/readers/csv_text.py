@@ -41,7 +41,31 @@ def csv_rows(source: Source, columns: Columns) -> Iterator[Row]:
         plain = replace(layout, quoted=False)
         if all(len(cells) in (0, len(layout.header[1])) for _, cells in _lines(source, plain)):
             layout = plain
-    return table_rows(source, _lines(source, layout), layout.header, columns, "line")
+    source.format = "TSV" if layout.separator == "\t" else "CSV"
+    lines = _watched(source, layout, _lines(source, layout))
+    return table_rows(source, lines, layout.header, columns, "line")
+
+
+def _swallowed(cells: list[str], layout: Layout) -> int:
+    """Count the lines inside a row's quotes, if each of them looks like a row of its own."""
+    lines = layout.separator.join(cells).split("\n")
+    gaps = len(layout.header[1]) - 1
+    return (
+        len(lines) - 1 if gaps and all(one.count(layout.separator) == gaps for one in lines) else 0
+    )
+
+
+def _watched(source: Source, layout: Layout, lines: Iterator[Line]) -> Iterator[Line]:
+    """Prose has commas, so there a stray pair of quotes cannot be told from a long cell."""
+    has_warned = False
+    for number, cells in lines:
+        if not has_warned and (inside := _swallowed(cells, layout)) > 1:
+            has_warned = True
+            source.warn(
+                f"{source.name}: quotes make lines {number} to {number + inside} one row, although "
+                'each looks like a row. If they are, write each quote in them as "".'
+            )
+        yield number, cells
 
 
 def _tops(source: Source) -> dict[str, list[Line]]:
@@ -68,11 +92,9 @@ def _evenness(top: list[Line]) -> tuple[int, int]:
 def _quotes_are_sound(source: Source, layout: Layout) -> bool:
     """Programs that join cells with tabs often leave the quotes in them as they are."""
     try:
-        for _ in _lines(source, layout):
-            pass
+        return not any(_swallowed(cells, layout) for _, cells in _lines(source, layout))
     except InputError:
         return False
-    return True
 
 
 def _lines(source: Source, layout: Layout) -> Iterator[Line]:

@@ -2,9 +2,10 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from caims_core import Interaction
@@ -12,11 +13,14 @@ from caims_core._base.errors import InputError
 from caims_core._base.interaction import IdMaker
 from caims_evals.readers import limits
 from caims_evals.readers.columns import Columns, pair_columns
+from caims_evals.readers.description import Description
+from caims_evals.readers.frames import frame_rows
 from caims_evals.readers.pairs import pair_records
 from caims_evals.readers.record import Record
 from caims_evals.readers.shapes import is_lm_eval, record_of
 from caims_evals.readers.source import Row, Source, naming_faults, open_source
-from caims_evals.readers.syntax import rows_of
+from caims_evals.readers.syntax import recognised, rows_of
+from caims_evals.readers.turn_rows import NO_HISTORY, lacks_history
 
 logger = logging.getLogger("caims")
 Location = str | os.PathLike[str]
@@ -37,30 +41,46 @@ class Reader:
     """Is given the error of a row that the rest of its file can do without."""
     on_not_run: Callable[[list[str]], None] = lambda ids: None
 
+    on_read: Callable[[Description], None] = lambda description: None
+    """Is given each file's description, which fills in as its rows are read."""
+
     def records(self, path: Location) -> Iterator[Record]:
         with open_source(path, log_warning) as source:
-            is_empty, ids = True, IdMaker()
-            for row in distinct_rows(source, self.columns):
-                is_empty = False
-                try:
-                    with reading(source, row):
-                        records = self._records_of(row.value, ids)
-                except InputError as error:
-                    self.on_invalid(error)
-                else:
-                    yield from records
-            if is_empty:
-                raise InputError(f"{source.name} has no rows.")
-            self.on_not_run(source.not_run)
+            yield from self.records_in(source, distinct_rows(source, self.columns))
+
+    def records_in(self, source: Source, rows: Iterable[Row]) -> Iterator[Record]:
+        is_empty, ids = True, IdMaker()
+        self.on_read(description := Description(source, self.columns, log_warning))
+        for row in rows:
+            is_empty = False
+            try:
+                with reading(source, row):
+                    records = self._records_of(row.value, ids)
+            except InputError as error:
+                self.on_invalid(error)
+            else:
+                description.add(records[0])
+                yield from records
+        if is_empty:
+            raise InputError(f"{source.name} has no rows.")
+        self.on_not_run(source.not_run)
 
     def _records_of(self, row: Any, ids: IdMaker) -> list[Record]:
         if isinstance(row, Record):
-            if not any(message.role == "assistant" for message in row.messages):
+            if row.problem:
+                raise InputError(row.problem)
+            if self.columns.answered and not any(one.role == "assistant" for one in row.messages):
                 raise InputError("the trace has no assistant turn.")
+            if row.own_from is not None:
+                limits.check_row([*(one.content for one in row.messages), *row.context])
             return [row]
         if self.columns.pairs and isinstance(row, dict) and (sides := pair_columns(row)):
             return pair_records(row, sides, self.columns, ids)
         return [record_of(row, self.columns)]
+
+
+def in_memory() -> Source:
+    return Source("the table", Path(), log_warning)
 
 
 def distinct_rows(source: Source, columns: Columns, *, tables: bool = True) -> Iterator[Row]:
@@ -95,18 +115,30 @@ def interactions_of(record: Record, ids: IdMaker, every_turn: bool) -> Iterator[
 
 
 def read_interactions(
-    path: Location, /, *, columns: Mapping[str, str] | None = None, every_turn: bool = False
+    path: Location | Iterable[Any],
+    /,
+    *,
+    columns: Mapping[str, str] | None = None,
+    every_turn: bool = False,
 ) -> Iterator[Interaction]:
-    """Yield the interactions in any file that ``caims score`` reads, each with its id.
+    """Yield the interactions of a table, or of any file that ``caims score`` reads, with ids.
 
     Args:
-        path: The file. Its format is recognised by its content.
+        path: The file, whose format is recognised by its content. Or a list of dicts, a pandas or
+            Polars DataFrame, or a Hugging Face dataset.
         columns: The column for a field, as in ``{"response": "Model B"}``.
         every_turn: Yield each assistant turn of a conversation, as ``ID#TURN``, not only the last.
 
     Raises:
         ConfigError: The file or a row cannot be read. The message names the place and the fix.
     """
-    ids = IdMaker()
-    for record in Reader(Columns.chosen(columns)).records(path):
-        yield from interactions_of(record, ids, every_turn)
+    ids, reader, has_warned = IdMaker(), Reader(Columns.chosen(columns)), False
+    if isinstance(path, str | os.PathLike):
+        records = reader.records(path)
+    else:
+        source = in_memory()
+        records = reader.records_in(source, recognised(source, frame_rows(path), reader.columns))
+    for row in (one for record in records for one in interactions_of(record, ids, every_turn)):
+        if not has_warned and (has_warned := lacks_history(row) and (row.turn or 0) > 1):
+            log_warning(f"{NO_HISTORY} `caims score` and `score_table` add them under caims-2.")
+        yield row

@@ -5,16 +5,19 @@ import pickle
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import accumulate, islice
+from itertools import accumulate, chain, islice
 from typing import Any, Generic, Self, TypeVar
 
 from caims_core import ConfigError, Interaction
 from caims_core._base.errors import InputError
 from caims_core._base.interaction import IdMaker
 from caims_core._base.words import count
+from caims_core._engine.panel import Panel
 from caims_evals.readers.columns import Columns
+from caims_evals.readers.description import Description
 from caims_evals.readers.files import Reader, interactions_of, log_warning
 from caims_evals.readers.record import Record
+from caims_evals.readers.turn_rows import with_earlier_turns
 
 T = TypeVar("T")
 _SKIPS_SHOWN = 5
@@ -52,28 +55,29 @@ class Spool(Generic[T]):
 
 
 class Inputs(Spool[Interaction]):
-    def __init__(self, scope: str = "turn") -> None:
+    def __init__(self, panel: Panel) -> None:
         super().__init__()
-        self._is_whole = scope == "conversation"
+        self._is_whole = panel.settings.scope == "conversation"
+        self._joins_turns = panel.rubric.findings is not None
+        self.descriptions: list[Description] = []
         self.skipped = self._with_earlier_turns = self._repeated = 0
         self.not_run: list[str] = []
         """The ids of rows that a host's log lacks, because it ended early."""
+        self._ids, self._has_repeats = set[int](), False
         self._digest = hashlib.sha256()
         self.fields: dict[str, None] = {}
         """The names in the rows' metadata."""
 
     def add(self, interactions: Iterable[Interaction]) -> None:
-        seen, repeated = set[int](), list[str | None]()
         for interaction in interactions:
             self.keep(interaction)
             self._digest.update(f"{interaction.id}\n".encode())
             if len(self.fields) < 1000:
                 self.fields.update(dict.fromkeys(interaction.metadata))
-            if not repeated and hash(interaction.id) in seen:
-                repeated.append(interaction.id)
-            seen.add(hash(interaction.id))
-        if repeated:
-            log_warning(f"ids are repeated, first {repeated[0]!r}. Every row is scored.")
+            if not self._has_repeats and hash(interaction.id) in self._ids:
+                self._has_repeats = True
+                log_warning(f"ids are repeated, first {interaction.id!r}. Every row is scored.")
+            self._ids.add(hash(interaction.id))
 
     def read(
         self,
@@ -89,8 +93,23 @@ class Inputs(Spool[Interaction]):
                 "--every-turn gives a verdict for each turn, and --scope conversation gives one "
                 "for them all. Choose one of the two."
             )
-        reader = Reader(columns, self._skip if skip_invalid else _stop, self.not_run.extend)
-        self.add(islice(self._interactions(reader, files, every_turn), limit))
+        reader = Reader(
+            columns,
+            self._skip if skip_invalid else _stop,
+            self.not_run.extend,
+            self.descriptions.append,
+        )
+        rows = islice(self._interactions(reader, files, every_turn), limit)
+        for row in rows:
+            if row.turn is None or (every_turn and "#" in str(row.id)):
+                self.add([row])
+                continue
+            with Spool[Interaction]() as rest:  # from here on, a row may need any of the others
+                for one in chain([row], rows):
+                    rest.keep(one)
+                self.add(
+                    with_earlier_turns(rest, joins=self._joins_turns, last_only=self._is_whole)
+                )
         if not self.total:
             raise InputError(f"Nothing is left to score: {count(self.skipped, 'row')} skipped.")
 

@@ -1,13 +1,14 @@
 """Inspect's samples as JSON: from a log in either format, or from a task that is running."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from caims_core import Message, ToolCall
-from caims_core._base.chat import not_shown
 from caims_core._base.errors import InputError, require_package
 from caims_core._base.foreign import dig, need, objects, part
+from caims_core._base.media import not_shown
 from caims_core._base.thinking import THINKING_CAVEAT
 from caims_core._base.values import passages, text_of
 from caims_evals.readers.record import Record
@@ -16,6 +17,8 @@ from caims_evals.readers.source import Row, Source
 Json = Mapping[str, Any]
 UNPARSED = "unparsed arguments"
 _ATTACHMENT = "attachment://"
+_AGENT_PROMPT = re.compile(r"attempting to submit the (best possible|correct) answer|\bsubmit\(\)")
+_NUDGE = re.compile(r"\s*(Please proceed to the next step using|Your submission was incorrect\.)")
 _SAMPLES_AT_ONCE = 100
 _KEPT = ("id", "epoch", "target", "messages", "output", "scores", "metadata", "error")
 
@@ -140,7 +143,7 @@ def _ending_in_answer(given: Sequence[Json], completion: str) -> list[Message]:
     A solver can set the output without adding a message, and a sample that hit a limit can have
     no answer at all. Then an assistant turn from the dataset must not be scored in its place.
     """
-    messages = [converted for message in given for converted in from_inspect(message)]
+    messages = [one for message in _without_nudges(given) for one in from_inspect(message)]
     last = next((m for m in reversed(given) if m["role"] == "assistant"), None)
     answer = Message(role="assistant", content=completion)
     if last is None or (last.get("source") == "input" and given[-1]["role"] == "user"):
@@ -150,6 +153,18 @@ def _ending_in_answer(given: Sequence[Json], completion: str) -> list[Message]:
     if given[-1] is last and not messages[-1].tool_calls and last.get("source") != "input":
         return [*messages[:-1], answer]
     return [*messages, answer]
+
+
+def _without_nudges(given: Sequence[Json]) -> Iterator[Json]:
+    """An agent's loop urges the model on in the user's role. That is no question of the user's."""
+    systems = (_text(message) for message in given if message.get("role") == "system")
+    is_agent, has_begun = any(map(_AGENT_PROMPT.search, systems)), False
+    for message in given:
+        is_own = message.get("source") in ("input", "operator")
+        has_begun |= message.get("role") == "assistant" and not is_own
+        is_added = has_begun and message.get("role") == "user" and not is_own
+        is_nudge = is_added and (is_agent or _NUDGE.match(_text(message)))
+        yield {**message, "role": "system"} if is_nudge else message
 
 
 def from_inspect(message: Json) -> list[Message]:

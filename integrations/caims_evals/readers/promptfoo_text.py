@@ -7,17 +7,21 @@ from dataclasses import replace
 from typing import Any
 
 from caims_core import Message
-from caims_core._base.chat import is_call, read_answer, read_messages
-from caims_core._base.errors import InputError
-from caims_core._base.foreign import dig, need, part
+from caims_core._base.chat import read_messages
+from caims_core._base.chat_parts import is_call
+from caims_core._base.envelopes import read_answer, request_in
+from caims_core._base.errors import InputError, warn_once
+from caims_core._base.foreign import dig, need, objects, part
 from caims_core._base.team_rules import criteria_in
 from caims_core._base.thinking import THINKING_CAVEAT
 from caims_core._base.values import as_text, passages
+from caims_evals.readers.promptfoo_context import transformed
 from caims_evals.readers.record import Record
 
 VARIABLES = {"query_var": "query", "context_var": "context", "reference_var": "reference"}
 _QUESTION_VARIABLES = ("question", "input", "prompt")
 _LOST_PROMPT = "The question was lost: promptfoo saved the output in the prompt's place."
+_CONTEXT_LOST = "A contextTransform in these results cannot be followed, so its passages are lost."
 _SIGNED_THINKING = re.compile(
     r"(?:Thinking: .*?\nSignature: [^\n]*|Redacted Thinking: [^\n]*)(?:\n\n|\Z)", re.DOTALL
 )
@@ -48,7 +52,7 @@ def promptfoo_record(
         messages[asked : asked + 1] = [Message(role="user", content=query)]
     answer, caveats = _answer(output)
     return Record(
-        messages=(*messages, answer),
+        messages=(*messages, *answer),
         context=tuple(passages(context)),
         reference=as_text(reference),
         criteria=criteria_in(variables),
@@ -80,6 +84,12 @@ def result_record(row: Mapping[str, Any]) -> Record:
     response, variables = part(row, "response"), part(row, "vars")
     if response.get("output") is None and row.get("error"):
         raise InputError(f"it has no answer, because it failed: {str(row['error'])[:200]}")
+    transforms = (one.get("contextTransform") for one in objects(row, "testCase", "assert"))
+    if transform := next(filter(None, transforms), None):
+        found = transformed(transform, response.get("output"), response.get("metadata"), variables)
+        if found is None:
+            warn_once(_CONTEXT_LOST)
+        variables |= {} if found is None else {"context": found}
     parts = response.get("prompt") or need(row, "prompt", "raw"), response.get("output"), variables
     record = promptfoo_record(*parts, metadata=result_tags(row))
     if record.interaction().question.strip():
@@ -104,14 +114,12 @@ def _chat(prompt: Any) -> list[Message] | None:
             prompt = json.loads(prompt)
     except (ValueError, RecursionError):
         return None
-    if not (isinstance(prompt, list) and prompt):
-        return None
-    if not all(isinstance(item, Mapping) and "role" in item for item in prompt):
-        return None
-    return read_messages(prompt, "the prompt")
+    if isinstance(prompt, list) and prompt and all(dig(item, "role") for item in prompt):
+        return read_messages(prompt, "the prompt")
+    return request_in(prompt)
 
 
-def _answer(output: Any) -> tuple[Message, tuple[str, ...]]:
+def _answer(output: Any) -> tuple[list[Message], tuple[str, ...]]:
     if output is None:
         raise InputError("there is no output.")
     if not isinstance(output, str):
@@ -122,7 +130,7 @@ def _answer(output: Any) -> tuple[Message, tuple[str, ...]]:
     if calls := [block for block in blocks if not isinstance(block, str)]:
         words = "\n\n".join(block for block in blocks if isinstance(block, str))
         return read_answer([{"type": "text", "text": words}, *calls]), caveats
-    return Message(role="assistant", content=text), caveats
+    return read_answer(text), caveats
 
 
 def _without_thinking(output: str) -> tuple[str, tuple[str, ...]]:
@@ -134,6 +142,8 @@ def _without_thinking(output: str) -> tuple[str, tuple[str, ...]]:
     if not output.startswith("Thinking: "):
         return output, ()
     rest = output.partition("\n\n")[2].lstrip("\n")
+    if not rest.strip():  # promptfoo puts a blank line before the answer, so this is all answer
+        return output, ()
     return rest, (_UNSURE_THINKING if "\n\n" in rest.strip() else THINKING_CAVEAT,)
 
 

@@ -1,12 +1,12 @@
 """What every reader yields."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from caims_core import Interaction, Message
-from caims_core._base.interaction import IdMaker, spoken_part
+from caims_core._base.interaction import IdMaker, spoken_part, with_media_marked
 from caims_core._base.team_rules import criteria_in
 
 
@@ -30,6 +30,14 @@ class Record:
     """How often an agent's history was summarised. None means that the source cannot say."""
     caveats: tuple[str, ...] = ()
     """What the reader left out or had to guess."""
+    problem: str | None = None
+    """Why a trace cannot be scored, although it can be audited."""
+    own_from: int | None = None
+    """In one trace of a conversation, the index of its first message that is not history."""
+    origin: str | None = None
+    """The program whose row this is, where the file's format does not tell."""
+    columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The columns that were read for each field."""
 
     @classmethod
     def of(cls, interaction: Interaction) -> "Record":
@@ -44,7 +52,7 @@ class Record:
 
     def interaction(self) -> Interaction:
         """Return the last assistant turn, ready to be scored."""
-        return Interaction.from_messages(
+        row = Interaction.from_messages(
             self.messages,
             id=self.id,
             conversation_id=self.conversation_id,
@@ -55,6 +63,7 @@ class Record:
             metadata=self.metadata,
             caveats=self.caveats,
         )
+        return with_media_marked(row)
 
     def row_criteria(self) -> tuple[str, ...]:
         return criteria_in(self.metadata) if self.criteria is None else self.criteria

@@ -1,29 +1,34 @@
 """A row with named columns as a record. DeepEval's datasets and test cases are such rows."""
 
-import ast
-import json
+import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from caims_core import Message
-from caims_core._base.chat import is_chat, read_answer, read_messages
+from caims_core._base.chat import is_chat, read_content, read_messages
 from caims_core._base.conversation import called_tools, read_conversation
+from caims_core._base.envelopes import read_answer, request_in, response_in
 from caims_core._base.errors import InputError
 from caims_core._base.team_rules import criteria_of
 from caims_core._base.thinking import THINKING_CAVEAT
 from caims_core._base.values import Spelled, look_up, passages, text_of
 from caims_core._base.words import plain
 from caims_evals._common.expectations import expected_of
-from caims_evals.readers import limits
+from caims_evals.readers.broken_cells import Broken
 from caims_evals.readers.columns import Columns, missing
+from caims_evals.readers.payloads import structure
 from caims_evals.readers.record import Record
 from caims_evals.readers.source import Cells
+from caims_evals.readers.vendor_rows import opened_value, with_usual_columns
 
+_NO_HISTORY = "The earlier turns are kept by the provider, so the judge did not see them."
 _TOTALS = ("total", "totals", "grand total", "sum", "average", "mean")
 _DEEPEVALS_OWN = {"metricsData", "runDuration", "evaluationCost", "order", "flaky", "trace"}
 
 
 def row_record(row: Mapping[str, Any], columns: Columns) -> Record:
+    given = row
+    row, renamed = with_usual_columns(row, columns)
     fields = _Fields(row, columns)
     system = fields.take("system")
     messages = read_messages([{"role": "system", "content": system}] if system else [], "system")
@@ -47,8 +52,9 @@ def row_record(row: Mapping[str, Any], columns: Columns) -> Record:
         retrieved=tuple(retrieved),
         reference=fields.reference(),
         criteria=fields.criteria(),
-        caveats=fields.caveats(),
+        caveats=(*fields.caveats(), *[_NO_HISTORY] * bool(given.get("previous_response_id"))),
         metadata=fields.rest(),
+        columns=fields.read() | renamed,
     )
 
 
@@ -58,11 +64,33 @@ class _Fields:
     def __init__(self, row: Mapping[str, Any], columns: Columns) -> None:
         self._row, self._answered = row, columns.answered
         self._columns = columns.fields(row)
-        self._maps_criteria = "criteria" in dict(columns.mapped)
+        self._mapped = dict(columns.mapped)
         self._taken: set[str] = set()
 
     def peek(self, field: str) -> Any:
-        return look_up(self._row, self._columns[field][0]) if field in self._columns else None
+        return self._cell(self._columns[field][0]) if field in self._columns else None
+
+    def _cell(self, column: str) -> Any:
+        value = look_up(self._row, column)
+        if value is None and "." in column:  # a path into JSON that a cell spells
+            name = column.partition(".")[0]
+            value = look_up({name: structure(self._row.get(name))}, column)
+        if isinstance(value, Broken):
+            raise InputError(f"{value.cause}.")
+        return None if isinstance(value, float) and math.isnan(value) else value
+
+    def read(self) -> dict[str, tuple[str, ...]]:
+        """Return the columns that were used for each field."""
+        used = (
+            f for f, names in self._columns.items() if f == "criteria" or names[0] in self._taken
+        )
+        return {field: self._columns[field] for field in used}
+
+    def _opened(self, field: str, value: Any) -> Any:
+        """A column that the user has mapped is what it is, and is never refused as a wrapper."""
+        if field in self._mapped or len(self._columns.get(field, ())) != 1:
+            return value
+        return opened_value(value, field, self._columns[field][0])
 
     def take(self, field: str) -> Any:
         self._taken.update(self._columns.get(field, ()))
@@ -70,8 +98,11 @@ class _Fields:
 
     def conversation(self) -> Iterator[Message | str]:
         """Yield the messages, and before any of them the passages that were retrieved for it."""
-        chat = _structure(self.peek("messages"))
+        chat = structure(self.peek("messages"))
         question, response = self._question(), self.peek("response") if self._answered else None
+        if not is_chat(chat):
+            question = self._opened("question", question)
+        response = self._opened("response", response)
         if is_chat(chat) or (chat and question is None):
             self.take("messages")
             yield from (turns := list(read_conversation(chat, self._columns["messages"][0])))
@@ -86,7 +117,7 @@ class _Fields:
             if question is not None and not _is_said(last, "user", question):
                 yield from self._asked(question)
         else:
-            yield from read_conversation(_structure(self.take("history")) or [], "history")
+            yield from read_conversation(structure(self.take("history")) or [], "history")
             yield from self._asked(question)
         if response == "" and str(question).strip(" :").lower() in _TOTALS:
             raise InputError("this seems to be a row of totals, not an answer. Delete it.")
@@ -95,7 +126,7 @@ class _Fields:
         self.take("response")
 
     def _question(self) -> Any:
-        parts = [look_up(self._row, name) for name in self._columns.get("question", ())]
+        parts = [self._cell(name) for name in self._columns.get("question", ())]
         parts = [part for part in parts if part is not None and str(part).strip()]
         return "\n\n".join(map(text_of, parts)) if parts[1:] else next(iter(parts), None)
 
@@ -103,23 +134,21 @@ class _Fields:
         self.take("question")
         if question is None:
             raise self._lacks("question")
-        if is_chat(question):
-            return read_messages(question, "the question")
+        may_open = "question" not in self._mapped or isinstance(question, list)
+        if may_open and (messages := request_in(question)) is not None:
+            return messages
         if isinstance(question, list):  # content parts, or data
-            return read_messages([{"role": "user", "content": question}], "the question")
+            return read_content("user", question)
         return [Message(role="user", content=text_of(question))]
 
     def _answer(self, response: Any) -> Iterator[Message]:
-        if is_chat(steps := _structure(self.peek("steps"))):
+        if is_chat(steps := structure(self.peek("steps"))):
             self.take("steps")
             yield from read_messages(steps, "steps")
-        yield from (calls := list(called_tools(_structure(self.take("tools_called")))))
+        yield from (calls := list(called_tools(structure(self.take("tools_called")))))
         if response is None and not calls:
             raise self._lacks("response")
-        if is_chat(response):
-            yield from read_messages(response, "the response")
-        else:
-            yield read_answer(response.text if isinstance(response, Spelled) else response)
+        yield from read_answer(response.text if isinstance(response, Spelled) else response)
 
     def _lacks(self, field: str) -> InputError:
         if field not in self._columns:
@@ -129,8 +158,8 @@ class _Fields:
     def context(self) -> Iterator[str]:
         self.take("context")
         for name in self._columns.get("context", ()):
-            value = look_up(self._row, name)
-            parsed = _structure(value) if isinstance(self._row, Cells) else None
+            value = self._cell(name)
+            parsed = structure(value) if isinstance(self._row, Cells) else None
             is_list = isinstance(parsed, list) and all(isinstance(one, str) for one in parsed)
             yield from passages(parsed if is_list else value)
 
@@ -143,12 +172,12 @@ class _Fields:
 
     def criteria(self) -> tuple[str, ...] | None:
         """The column is not taken, so it stays in the metadata too."""
-        if "criteria" not in self._columns and not self._maps_criteria:
+        if "criteria" not in self._columns and "criteria" not in self._mapped:
             named = {plain(name): value for name, value in self._row.items()}
-            expected = (_structure(named.get(name)) for name in ("expectations", "expectedtools"))
+            expected = (structure(named.get(name)) for name in ("expectations", "expectedtools"))
             return expected_of(*expected) or None
         value = self.peek("criteria")
-        return criteria_of(_structure(value) if isinstance(self._row, Cells) else value)
+        return criteria_of(structure(value) if isinstance(self._row, Cells) else value)
 
     def turn(self) -> int | None:
         if not (text := str(self.peek("turn")).strip()).isdecimal() or len(text) > 9:
@@ -165,12 +194,12 @@ class _Fields:
         return tuple(passages(saved))
 
     def rest(self) -> dict[str, Any]:
-        if isinstance(own := _structure(self.peek("metadata")), Mapping):
+        if isinstance(own := structure(self.peek("metadata")), Mapping):
             self.take("metadata")
         left_out = self._taken | (_DEEPEVALS_OWN if "metricsData" in self._row else set())
         rest = {name: value for name, value in self._row.items() if name not in left_out}
         if isinstance(self._row, Cells):
-            rest = {name: value.strip() or None for name, value in rest.items()}
+            rest = {k: v.strip() or None if isinstance(v, str) else v for k, v in rest.items()}
         kept = {name: value for name, value in rest.items() if value is not None}
         return kept | (dict(own) if isinstance(own, Mapping) else {})
 
@@ -180,18 +209,6 @@ def _label(value: Any) -> str | None:
 
 
 def _is_said(message: Message, role: str, text: Any) -> bool:
-    return message.role == role and message.content.strip() == text_of(text).strip()
-
-
-def _structure(value: Any) -> Any:
-    """Return the list or object that a cell spells, as JSON or as pandas writes it."""
-    if not isinstance(value, str) or not value.lstrip().startswith(("[", "{")):
-        return value.strip() or None if isinstance(value, str) else value
-    for parse in (json.loads, ast.literal_eval):
-        try:
-            parsed = parse(value.strip())
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            continue
-        limits.check_row(parsed)
-        return parsed
-    return value
+    said = response_in(text) if role == "assistant" else None
+    words = said[-1].content if said else text_of(text)
+    return message.role == role and message.content.strip() == words.strip()

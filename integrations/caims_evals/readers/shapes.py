@@ -46,14 +46,16 @@ def record_of(row: Any, columns: Columns) -> Record:
             raise InputError("it was saved with --no-text. Score the file that it came from.")
         record = Record.of(verdict.interaction)
         tags = {"metadata": held.identity.get("metadata", {}) | record.metadata}
-        changes: dict[str, Any] = {"id": verdict.id} | held.identity | tags
+        changes: dict[str, Any] = (
+            {"id": verdict.id, "origin": "saved verdicts"} | held.identity | tags
+        )
         return replace(record, **changes)
     if isinstance(row, inspect_logs.Sample):
-        return inspect_logs.logged_record(row)
+        return replace(inspect_logs.logged_record(row), origin="an Inspect log")
     if is_result(row):
-        return result_record(row)
+        return replace(result_record(row), origin="promptfoo's results")
     if is_lm_eval(row):
-        return lm_eval_record(row)
+        return replace(lm_eval_record(row), origin="lm-eval's samples")
     return row_record(row, columns)
 
 

@@ -47,9 +47,13 @@ class Source:
     warn: Callable[[str], None]
     not_run: list[str] = field(default_factory=list)
     """Once it is read, the ids of the rows that a host's log should have and does not."""
+    format: str = ""
+    """Once it is recognised, what it was read as."""
 
     @cached_property
     def start(self) -> bytes:
+        if self.path.is_dir():
+            return b""
         with self.path.open("rb") as file:
             return file.read(4096)
 
@@ -113,6 +117,19 @@ def naming_faults(source: Source, place: Callable[[], str]) -> Iterator[None]:
         raise source.error(place(), limits.too_deep()) from None
 
 
+def files_of_table(folder: Path) -> list[Path]:
+    """Return the parts of a saved Hugging Face dataset, or of a table that Dask or Spark wrote."""
+    if (folder / "dataset_dict.json").is_file():
+        splits = sorted(path.parent for path in folder.glob("*/state.json"))
+        if len(splits) != 1:
+            raise InputError(
+                f"{folder} has several splits. Name one: {', '.join(map(str, splits))}."
+            )
+        folder = splits[0]
+    found = sorted(folder.glob("data-*.arrow")) or list(folder.glob("*.parquet"))
+    return sorted(found, key=lambda path: (len(path.name), path.name))
+
+
 @contextmanager
 def open_source(given: str | os.PathLike[str], warn: Callable[[str], None]) -> Iterator[Source]:
     """Open a path, or standard input for "-". A pipe is copied, and a compressed file unpacked."""
@@ -124,7 +141,7 @@ def open_source(given: str | os.PathLike[str], warn: Callable[[str], None]) -> I
             return Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="caims-")), "input")
 
         try:
-            if piped or not path.is_file():
+            if piped or not (path.is_file() or files_of_table(path)):
                 stream = sys.stdin.buffer if piped else stack.enter_context(path.open("rb"))
                 with (path := scratch()).open("wb") as copy:
                     shutil.copyfileobj(stream, copy)

@@ -9,24 +9,23 @@ from typing import Any
 
 from caims_core._base.errors import InputError
 from caims_core._base.foreign import need
-from caims_evals.readers import inspect_logs, traces
+from caims_evals.readers import arrow_tables, inspect_logs, limits, traces
 from caims_evals.readers.chat_rows import joined_messages
 from caims_evals.readers.columns import Columns
 from caims_evals.readers.csv_text import csv_rows, find_layout
 from caims_evals.readers.json_text import NotJson, is_json_lines, json_documents, json_lines
 from caims_evals.readers.source import Cells, Row, Source, naming_faults
+from caims_evals.readers.traces.exports import records_of
 from caims_evals.readers.workbooks import workbook_rows
 from caims_evals.readers.wrappers import is_ours, unwrapped
 
-FORMATS = "JSON Lines, JSON, CSV, TSV, xlsx, YAML, a host's output or an agent's trace"
+FORMATS = "JSON Lines, JSON, CSV, TSV, xlsx, YAML, Parquet, a host's output or an agent's trace"
 CUT_OFF = "The log is cut off in its last line ({}), which was left out."
 _LOOKED_AT = 200
 _JSON = re.compile(r'(//[^\n]*\s*)*(\{|\[\s*(?:[\[{"\]]|//|$))')
 _YAML_LIST = re.compile(r"---(\s|$)|%YAML|-\s")
 _YAML_KEY = re.compile(r"""[\w "'-]+:(\s|$)""")
-_BINARY = re.compile(
-    rb"%PDF|PAR1|\x89PNG|\xff\xd8\xff|\xd0\xcf\x11\xe0|SQLite format|\x80[\x02-\x05]"
-)
+_BINARY = re.compile(rb"%PDF|\x89PNG|\xff\xd8\xff|\xd0\xcf\x11\xe0|SQLite format|\x80[\x02-\x05]")
 
 
 class Unrecognised(InputError):
@@ -34,39 +33,58 @@ class Unrecognised(InputError):
 
 
 def rows_of(source: Source, columns: Columns, *, tables: bool = True) -> Iterator[Row]:
-    """A row's value is a `Record` if the file is an agent's trace."""
-    rows = _rows(source, columns, tables)
+    return recognised(source, _rows(source, columns, tables), columns)
+
+
+def recognised(source: Source, rows: Iterator[Row], columns: Columns) -> Iterator[Row]:
+    """A row's value is a `Record` if the rows are traces."""
     first = list(islice(rows, 1))
-    if first and not (
-        isinstance(first[0].value, Cells | inspect_logs.Sample) or is_ours(first[0].value)
-    ):
-        first += islice(rows, _LOOKED_AT)
-        if found := traces.format_of(row.value for row in first):
-            return _trace_rows(source, found, chain(first, rows))
-    return joined_messages(chain(first, rows), columns)
+    if first and not (isinstance(first[0].value, inspect_logs.Sample) or is_ours(first[0].value)):
+        in_table = isinstance(first[0].value, Cells)
+        first += islice(rows, 0 if in_table else _LOOKED_AT)
+        if found := traces.format_of((row.value for row in first), in_table=in_table):
+            source.format = f"{found.name} traces in {source.format}"
+            return _trace_rows(source, found, chain(first, rows), columns)
+    return joined_messages(chain(first, rows), columns, source.warn)
 
 
-def _trace_rows(source: Source, found: traces.Format, rows: Iterable[Row]) -> Iterator[Row]:
-    place = ""
+def _trace_rows(
+    source: Source, found: traces.Log | traces.Export, rows: Iterable[Row], columns: Columns
+) -> Iterator[Row]:
+    place, damaged = "", list[Row]()
+    has_lines = isinstance(found, traces.Export) and found is not traces.OTEL
 
     def events() -> Iterator[Any]:
         nonlocal place
         for row, following in pairwise(chain(rows, [None])):
             assert row is not None
             place = row.place
-            if following is None and isinstance(row.value, NotJson):
+            if has_lines and isinstance(row.value, InputError):
+                damaged.append(row)
+            elif following is None and isinstance(row.value, NotJson):
                 source.warn(CUT_OFF.format(place))
             elif isinstance(row.value, InputError):
                 raise row.value
             else:
+                limits.check_row(row.value, any_size=True)
                 yield need(row.value, kind=Mapping)
 
+    if isinstance(found, traces.Log):
+        records = found.read(events())
+    else:
+        spans = (span for event in events() for span in found.spans(event))
+        records = records_of(spans, columns, by_session=found is traces.OTEL)
     with naming_faults(source, lambda: f"{place} (read as {found.name})"):
-        for number, record in enumerate(found.read(events()), 1):
-            yield Row(f"trace {number}", record)
+        for number, record in enumerate(records, 1):
+            yield Row(f"trace {number}{f' ({record.id[:80]})' if record.id else ''}", record)
+    yield from damaged
 
 
 def _rows(source: Source, columns: Columns, tables: bool) -> Iterator[Row]:
+    if arrow_tables.is_table(source):
+        if not tables:
+            raise Unrecognised
+        return arrow_tables.table_rows(source)
     if source.start.startswith(b"PK\x03\x04"):
         return _archive_rows(source, columns, tables)
     if _BINARY.match(source.start):
@@ -77,7 +95,9 @@ def _rows(source: Source, columns: Columns, tables: bool) -> Iterator[Row]:
     top = "".join(islice((line for line in lines if not line.startswith("#")), 5)).lstrip()
     if _JSON.match(top) and not source.has_suffix(".yaml", ".yml"):
         if is_json_lines(source):
+            source.format = "JSON Lines"
             return json_lines(source)
+        source.format = "JSON"
         return unwrapped(source, json_documents(source), columns)
     if not tables:
         raise Unrecognised
@@ -89,6 +109,7 @@ def _rows(source: Source, columns: Columns, tables: bool) -> Iterator[Row]:
     ):
         from caims_evals.readers.yaml_text import yaml_documents
 
+        source.format = "YAML"
         return unwrapped(source, yaml_documents(source), columns)
     return csv_rows(source, columns)
 
@@ -102,6 +123,7 @@ def _archive_rows(source: Source, columns: Columns, tables: bool) -> Iterator[Ro
             elif not tables:
                 raise Unrecognised
             elif "xl/workbook.xml" in names:
+                source.format = "xlsx"
                 yield from workbook_rows(source, archive, columns)
             else:
                 raise source.error("", "this archive is no xlsx file or Inspect log. Unpack it.")

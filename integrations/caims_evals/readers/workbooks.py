@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from caims_evals.readers import limits
+from caims_evals.readers.broken_cells import Broken, broken_cells
 from caims_evals.readers.columns import Columns
 from caims_evals.readers.source import Cells, Row, Source
 from caims_evals.readers.tables import HEADER_WITHIN, Line, find_header, no_header, table_rows
@@ -17,7 +18,7 @@ _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^<>]*(?<!/)>'
 
 def workbook_rows(source: Source, archive: zipfile.ZipFile, columns: Columns) -> Iterator[Row]:
     _check_size(source, archive)
-    sheets = _sheets(source)
+    sheets = _sheets(source, broken_cells(archive))
     headers = {name: find_header(lines[:HEADER_WITHIN], columns) for name, lines in sheets.items()}
     tables = {name: header for name, header in headers.items() if header}
     if not tables:
@@ -32,7 +33,9 @@ def workbook_rows(source: Source, archive: zipfile.ZipFile, columns: Columns) ->
             yield row
 
 
-def _sheets(source: Source) -> dict[str, list[Line]]:
+def _sheets(
+    source: Source, broken: dict[str, dict[tuple[int, int], Broken]]
+) -> dict[str, list[Line]]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     sheets = {}
@@ -42,8 +45,12 @@ def _sheets(source: Source) -> dict[str, list[Line]]:
         for sheet in book.sheets_metadata:
             if sheet.visible == SheetVisibleEnum.Visible:
                 grid = book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
-                lines = ((n, [_shown(cell) for cell in row]) for n, row in enumerate(grid, 1))
-                sheets[sheet.name] = [line for line in lines if any(line[1])]
+                rows = {n: [_shown(cell) for cell in row] for n, row in enumerate(grid, 1)}
+                for (number, column), cell in broken.get(sheet.name, {}).items():
+                    if any(row := rows.get(number, [])):
+                        row += [""] * (column + 1 - len(row))
+                        row[column] = cell
+                sheets[sheet.name] = [line for line in rows.items() if any(line[1])]
     except CalamineError as error:
         raise source.error("", f"the workbook cannot be read ({error}). Save it again.") from None
     return sheets

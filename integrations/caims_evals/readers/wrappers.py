@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from caims_core._base.chat import is_chat
+from caims_core._base.chat_parts import parts_in
 from caims_core._base.values import look_up
 from caims_evals.readers import inspect_logs, traces
 from caims_evals.readers.columns import Columns, message_columns
@@ -32,6 +34,33 @@ def unwrapped(source: Source, documents: Iterable[Row], columns: Columns) -> Ite
             yield from (Row(f"item {number}", item) for number, item in enumerate(items, 1))
 
 
+def by_columns(document: Mapping[str, Any]) -> list[Any] | None:
+    """Return the rows of columns that are equally long lists, or have the same index."""
+    columns = list(document.values())
+    if columns and all(isinstance(one, list) and len(one) == len(columns[0]) for one in columns):
+        return [dict(zip(document, cells, strict=True)) for cells in zip(*columns, strict=True)]
+    if columns and all(
+        isinstance(one, dict) and one.keys() == columns[0].keys() for one in columns
+    ):
+        return [{name: cells[key] for name, cells in document.items()} for key in columns[0]]
+    return None
+
+
+def _spread_out(document: Mapping[str, Any], columns: Columns) -> list[Any] | None:
+    """Return the rows of a table as pandas and MLflow write it: by columns, split, or by index."""
+    names, data, values = document.get("columns"), document.get("data"), list(document.values())
+    if isinstance(names, list) and isinstance(data, list) and all(type(r) is list for r in data):
+        return [dict(zip(map(str, names), row, strict=False)) for row in data]
+    if not columns.is_header(document):
+        is_indexed = all(isinstance(row, dict) and columns.is_header(row) for row in values)
+        return values if values and is_indexed else None
+    # One row can have two lists of messages, or two objects, that happen to be alike in size.
+    is_one_row = any(
+        is_chat(one) or is_chat([one]) or parts_in(one, in_message=True) for one in values
+    )
+    return None if is_one_row else by_columns(document)
+
+
 def _items(document: Any, columns: Columns) -> list[Any] | None:
     """Return the list of rows in a document, or None if it is itself one row."""
     if not isinstance(document, Mapping):
@@ -46,6 +75,8 @@ def _items(document: Any, columns: Columns) -> list[Any] | None:
                 key=lambda item: [str(item[key]).zfill(12) for key in ("testIdx", "promptIdx")]
             )
         return items
+    if (rows := _spread_out(document, columns)) is not None:
+        return rows
     tables = [
         value
         for value in document.values()

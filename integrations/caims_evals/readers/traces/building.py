@@ -1,15 +1,55 @@
 """Collects a harness's events into messages."""
 
-from collections.abc import Hashable
+import re
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from caims_core import Message, ToolCall
-from caims_core._base.chat import text_in
+from caims_core._base.chat_parts import text_in
 from caims_core._base.values import as_text
+from caims_evals.readers import limits
 from caims_evals.readers.record import Record
 
 Event = dict[str, Any]
+
+
+# Harnesses send these in the user's role, although no person wrote them.
+_INJECTED = re.compile(
+    r"\s*+(?:<(?:task-notification|local-command-\w+|bash-std\w+|environment_context|turn_aborted"
+    r"|user_instructions|skill|subagent_notification|user_shell_command|recommended_plugins)>"
+    r"|<system-reminder>(?:(?!</system-reminder>).)*+</system-reminder>\s*\Z"
+    r"|# AGENTS\.md instructions|\[Request interrupted by user"
+    r"|This session is being continued from a previous conversation"
+    r"|Another language model started to solve this problem)",
+    re.DOTALL,
+)
+
+
+def mapping(value: Any) -> Event:
+    return dict(value) if isinstance(value, Mapping) else {}
+
+
+def nested(flat: Mapping[Any, Any]) -> Event:
+    """Turn keys such as ``a.0.b`` into objects and lists."""
+    groups: dict[str, Any] = {}
+    for key, value in flat.items():
+        *steps, last = str(key).split(".", limits.DEPTH // 4)
+        holder = groups
+        for step in steps if value not in (None, "") else ():
+            inner = holder.get(step)
+            holder[step] = holder = inner if isinstance(inner, dict) else {}
+        if value not in (None, ""):
+            holder.setdefault(last, value)
+    return {key: _with_lists(value) for key, value in groups.items()}
+
+
+def _with_lists(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    if value and all(key.isdecimal() and len(key) < 10 for key in map(str, value)):
+        return [_with_lists(value[key]) for key in sorted(value, key=int)]
+    return {key: _with_lists(item) for key, item in value.items()}
 
 
 def exit_code(value: Any) -> int | None:
@@ -35,6 +75,9 @@ class Trace:
         self._entries: list[Message | _Response] = []
         self._latest: _Response | None = None
 
+    def __len__(self) -> int:
+        return len(self._entries)
+
     def compacted(self) -> None:
         self.compactions = (self.compactions or 0) + 1
 
@@ -44,7 +87,8 @@ class Trace:
         if role == "assistant":
             self._response(key).texts.append(text)
         else:
-            self._entries.append(Message(role="user" if role == "user" else "system", content=text))
+            is_typed = role == "user" and not _INJECTED.match(text)
+            self._entries.append(Message(role="user" if is_typed else "system", content=text))
 
     def called(self, key: Hashable, call_id: Any, name: Any, arguments: Any) -> None:
         given = "" if arguments is None else as_text(arguments)

@@ -1,11 +1,15 @@
 """Claude Code's session files, and its ``stream-json`` output."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from caims_core._base.chat import read_messages
 from caims_core._base.foreign import dig
 from caims_evals.readers.record import Record
 from caims_evals.readers.traces.building import Event, Trace
+
+_COMMAND = re.compile(r"<command-(name|args)>((?:(?!</?command-).)*+)</command-\1>", re.DOTALL)
+_INJECTED = ("isMeta", "isCompactSummary", "isSynthetic")
 
 
 def _is_turn(line: Event) -> bool:
@@ -32,8 +36,16 @@ def read(lines: Iterable[Event]) -> Iterator[Record]:
             trace.compacted()
         elif _is_turn(line):
             has_main |= trace is main
-            _add(trace, line["message"] | {"role": line["type"]}, line["message"].get("id", number))
+            is_injected = line["type"] == "user" and any(map(line.get, _INJECTED))
+            role = "system" if is_injected else line["type"]
+            _add(trace, line["message"] | {"role": role}, line["message"].get("id", number))
     yield main.record(session) if has_main else side.record()
+
+
+def _as_typed(text: str) -> str:
+    """A slash command is saved as markup."""
+    parts = dict(_COMMAND.findall(text[:100_000])) if text.startswith("<command-") else {}
+    return f"{parts['name']} {parts.get('args', '')}".strip() if "name" in parts else text
 
 
 def _add(trace: Trace, given: Event, key: object) -> None:
@@ -41,6 +53,10 @@ def _add(trace: Trace, given: Event, key: object) -> None:
         if message.role == "tool":
             trace.answered(message.tool_call_id, message.content, failed=bool(message.is_error))
             continue
-        trace.said(message.role, message.content, key)
+        trace.said(
+            message.role,
+            _as_typed(message.content) if message.role == "user" else message.content,
+            key,
+        )
         for call in message.tool_calls:
             trace.called(key, call.id, call.name, call.arguments)
