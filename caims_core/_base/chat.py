@@ -144,7 +144,7 @@ def _calls_of(item: Mapping[str, Any]) -> list[ToolCall]:
     )
     single = dig(holder, "function_call")
     calls = dig(holder, "tool_calls") or ([single] if single else [])
-    if not isinstance(calls, list):
+    if not isinstance(calls, list | tuple):
         raise InputError('it needs "content", or a list of "tool_calls".')
     return list(map(read_call, calls))
 

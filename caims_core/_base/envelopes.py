@@ -44,7 +44,9 @@ def response_in(value: Any) -> list[Message] | None:
     if dig(value, "generations") and isinstance(words := dig(choice, "text"), str):
         return [Message(role="assistant", content=words)]
     items = value.get("output") if isinstance(value, Mapping) else value
-    return read_messages(items, "the response") if is_chat(items) else None
+    if not (isinstance(items, list) and is_chat(items) and isinstance(items[0], Mapping)):
+        return None  # no model answers in LangChain's shorthand of pairs
+    return read_messages(items, "the response")
 
 
 def read_answer(output: Any) -> list[Message]:

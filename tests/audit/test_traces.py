@@ -164,7 +164,6 @@ def test_a_compressed_log_is_read_across_its_frames_even_while_being_written():
         [{"question": "q", "response": "r"}],
         [],
         [1, 2],
-        [{"role": "assistant", "content": [{"toolUse": {"name": "ls", "input": {}}}]}],
         b"\x89PNG",
     ],
     ids=str,

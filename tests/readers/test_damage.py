@@ -12,7 +12,8 @@ from caims_evals import read_interactions
 from caims_evals.readers import rows
 from caims_evals.readers.audited import audits_in
 from caims_evals.readers.saved import saved_verdicts
-from support import write_rows
+from export_support import EXPORTS
+from support import CASES, write_rows
 from trace_support import FORMS
 
 HOST_OUTPUT = sorted(Path(__file__).with_name("host_output").glob("*.json*"))
@@ -72,6 +73,16 @@ def test_a_hosts_file_with_any_part_missing_or_of_the_wrong_kind(file):
 def test_a_trace_with_any_part_missing_or_of_the_wrong_kind(form):
     written = FORMS[form]()
     try_damage(written if isinstance(written, str) else json.dumps(written))
+
+
+@pytest.mark.parametrize("form", EXPORTS)
+def test_an_export_with_any_part_missing_or_of_the_wrong_kind(form):
+    try_damage("\n".join(map(json.dumps, EXPORTS[form]())))
+
+
+@pytest.mark.parametrize("file", sorted(CASES.glob("[ft]*/*.json*")), ids=lambda file: file.name)
+def test_a_vendors_messages_with_any_part_missing_or_of_the_wrong_kind(file):
+    try_damage(file.read_text("utf-8"), tries=25)
 
 
 @pytest.mark.parametrize("bug", [AttributeError, TypeError, KeyError])

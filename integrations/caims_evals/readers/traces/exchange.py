@@ -167,6 +167,8 @@ def _answered(value: Any, last_said: str | None, path: str = "output") -> list[M
     if (messages := response_in(value)) is not None:
         return messages
     if isinstance(value, Mapping) and not (last_said and loaded(last_said) == value):
+        if not _filled(value):
+            return []
         key = key_among(value, ANSWER_KEYS)
         if key is None and (state := request_in({"messages": value.get("messages")})):
             return state

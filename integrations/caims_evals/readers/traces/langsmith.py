@@ -37,7 +37,7 @@ def spans(item: Event, trace: Any = None, parent: Any = None) -> Iterator[Span]:
             kind_of(run.get("run_type")),
             run.get("name"),
             ends["inputs"],
-            ends["outputs"],
+            _returned(ends["outputs"]),
             failed=bool(run.get("error")),
             session=first_of(tags, "thread_id", "session_id", "conversation_id"),
             metadata={"name": run.get("name"), "tags": run.get("tags"), **tags},
@@ -45,6 +45,12 @@ def spans(item: Event, trace: Any = None, parent: Any = None) -> Iterator[Span]:
         )
         for child in objects(run, "child_runs"):
             yield from spans(child, own_trace, name)
+
+
+def _returned(outputs: Any) -> Any:
+    """LangSmith puts a value that is no mapping under ``output``."""
+    is_wrapped = isinstance(outputs, dict) and outputs.keys() == {"output"}
+    return decoded(outputs["output"]) if is_wrapped else outputs
 
 
 def _made_id(run: Event) -> str:
