@@ -12,6 +12,7 @@ NAMES = (
     "promptfoo_cost",
     "local_speed",
     "false_alarms",
+    "reading",
     "audit_speed",
     "report_speed",
 )
