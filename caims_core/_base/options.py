@@ -29,6 +29,7 @@ def _path_as_text(value: Any) -> Any:
 
 FROM_JSON, NO_BOOLEAN = BeforeValidator(_from_json), BeforeValidator(_no_boolean)
 Scope = Literal["turn", "conversation"]
+Effort = Literal["low", "medium", "high"]
 Percent = Annotated[float, Field(ge=0, le=100)]
 
 
@@ -64,6 +65,12 @@ class Options(BaseModel):
     )
     tone: bool = Field(
         default=False, description="Rate the emotional tone in a second call. It moves no score."
+    )
+    effort: Effort | None = Field(
+        default=None, description="How hard a reasoning judge thinks: low, medium or high."
+    )
+    max_tokens: Annotated[int | None, NO_BOOLEAN] = Field(
+        default=None, ge=1, description="The most tokens in a judge's reply, with its thinking."
     )
     max_cost: Annotated[float | None, NO_BOOLEAN] = Field(
         default=None, ge=0, description="Dollars that one command, host run or Scorer may spend."

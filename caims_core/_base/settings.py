@@ -63,7 +63,10 @@ class Settings(BaseSettings, Options):
     concurrency: Annotated[int, NO_BOOLEAN] = Field(default=8, ge=1)
     """The most calls that one scorer has in flight."""
     timeout: Annotated[float, NO_BOOLEAN] = Field(default=120, gt=0)
-    """Seconds for one attempt at a call, not counting its wait in our queue."""
+    """Seconds for one attempt at a call, not counting its wait in our queue.
+
+    Unless you set it, it grows in step with a request's room beyond 8,000 tokens.
+    """
     cache: bool = True
     cache_dir: Path = Field(default_factory=lambda: user_cache_path("caims-evals"))
     prices: Annotated[dict[str, Price], NoDecode, FROM_JSON] = Field(default_factory=dict)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationInfo, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
 from pydantic_core import to_jsonable_python
 
 from caims_core._base.errors import choices
@@ -82,6 +82,11 @@ def _as_id(value: Any) -> Any:
 Text = Annotated[str, BeforeValidator(as_text)]
 Id = Annotated[str, BeforeValidator(_as_id)]
 JsonObject = Annotated[dict[str, Any], BeforeValidator(jsonable)]
+
+
+def unless_unset(default: Any = None) -> Any:
+    """Return a field that is saved only when it is set."""
+    return Field(default=default, exclude_if=lambda value: value == default)
 
 
 def look_up(row: Any, column: str) -> Any:

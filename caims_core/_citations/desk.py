@@ -12,7 +12,7 @@ from xml.etree.ElementTree import ParseError
 from caims_core._base.cache import ReplyCache
 from caims_core._base.lazy import PerProcess
 from caims_core._citations.matching import Work
-from caims_core._citations.transport import Host, Outage
+from caims_core._citations.transport import Host, Outage, Unreadable
 
 Found = list[Work]
 """Empty is the registry's explicit no."""
@@ -59,17 +59,23 @@ class Desk:
 
     def _serve(self, keep: bool) -> None:
         waiting, keys = self._waiting.get(), list[str]()
-        try:
+
+        def get(path: str, query: dict[str, str]) -> tuple[int, bytes]:
             self.host.wait(self._route, self._gap)
+            return self.host.get(self._route, path, query)
+
+        def ask() -> dict[str, Found | Outage]:
+            self.host.wait(self._route, self._gap)  # first, so that more keys can join the batch
             with self._lock.get():
-                keys = list(islice(waiting, self._batch))
+                keys[:] = islice(waiting, self._batch)
             try:
-                settled = self._fetch(lambda *asked: self.host.get(self._route, *asked), keys)
+                return self._fetch(get, keys)
             except (ValueError, LookupError, TypeError, AttributeError, ParseError):
-                raise Outage("its reply could not be read") from None
-            self.host.note(worked=True)
+                raise Unreadable("its reply could not be read") from None
+
+        try:
+            settled = self.host.with_retries(ask)
         except Outage as outage:
-            self.host.note(worked=False)
             with self._lock.get():
                 settled = dict.fromkeys(keys or waiting, outage)
         with self._lock.get():

@@ -14,10 +14,11 @@ from caims_core._base.cache import ReplyCache
 from caims_core._base.settings import Settings
 from caims_core._citations.desk import Desk, Found, Get
 from caims_core._citations.matching import Work
-from caims_core._citations.transport import Host, Outage
+from caims_core._citations.transport import Host, Outage, Unreadable
 
 Settled = dict[str, Found | Outage]
 _ATOM, _SEARCH = "{http://www.w3.org/2005/Atom}", "{http://a9.com/-/spec/opensearch/1.1/}"
+_KNOWN_PAPER = "1706.03762"
 _DATES = ("issued", "published-print", "published-online")
 
 
@@ -66,7 +67,9 @@ def _work(polite: dict[str, str], get: Get, keys: list[str]) -> Settled:
 
 def _search(polite: dict[str, str], get: Get, keys: list[str]) -> Settled:
     body = get("/works", {"query.bibliographic": keys[0], "rows": "5", **polite})[1]
-    return {keys[0]: [_from_crossref(item) for item in json.loads(body)["message"]["items"]]}
+    if not (items := json.loads(body)["message"]["items"]):  # it gives its nearest, however far
+        raise Unreadable("its search gave nothing at all")
+    return {keys[0]: [_from_crossref(item) for item in items]}
 
 
 def _from_crossref(item: dict[str, Any]) -> Work:
@@ -89,7 +92,10 @@ def _from_crossref(item: dict[str, Any]) -> Work:
 
 
 def _arxiv(get: Get, keys: list[str]) -> Settled:
-    """An unknown id is left out of the feed. A malformed one makes the whole request an error."""
+    """An unknown id is left out of the feed. A malformed one makes the whole request an error.
+
+    The feed is also empty during an outage, so it is asked again with a paper that it must know.
+    """
     status, body = get("/api/query", {"id_list": ",".join(keys), "max_results": str(len(keys))})
     feed = ElementTree.fromstring(body)
     entries = {entry.findtext(f"{_ATOM}id", ""): entry for entry in feed.iter(f"{_ATOM}entry")}
@@ -99,7 +105,12 @@ def _arxiv(get: Get, keys: list[str]) -> Settled:
         return {key: [] for key in malformed}
     total = feed.findtext(f"{_SEARCH}totalResults", str(len(entries)))
     if status != 200 or feed.tag != f"{_ATOM}feed" or int(total) != len(entries):
-        raise Outage("its feed was incomplete")
+        raise Unreadable("its feed was incomplete")
+    if not entries:
+        if _KNOWN_PAPER in keys:
+            raise Outage("its feed was empty", tries=1)
+        settled = _arxiv(get, [*keys, _KNOWN_PAPER])
+        return {key: found for key, found in settled.items() if key in keys}
     works = {
         re.sub(r"v\d+$", "", name.split("/abs/")[1]): _from_arxiv(e) for name, e in entries.items()
     }
@@ -125,9 +136,11 @@ def _pubmed(email: str | None, get: Get, keys: list[str]) -> Settled:
     }
 
 
-def _from_pubmed(record: dict[str, Any]) -> Found:
-    if "error" in record:
+def _from_pubmed(record: dict[str, Any]) -> Found | Outage:
+    if record.get("error") == "cannot get document summary":
         return []
+    if "error" in record or not record:
+        return Outage("it gave no summary")
     names = (re.sub(r" [A-Z]{1,3}$", "", one["name"]) for one in record.get("authors") or ())
     work = Work(
         titles=tuple(

@@ -4,23 +4,36 @@ import re
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import Any
+from itertools import count
+from typing import Any, TypeVar
 
 from caims_core._base.lazy import PerProcess
 from caims_core._base.version import __version__
 
-_SECONDS = 4
+T = TypeVar("T")
+_SECONDS = 30  # Crossref's search and arXiv can take over ten
 _MOST_BYTES = 10_000_000
-_LONGEST_RETRY = 3
-_FAILURES_ALLOWED = 3
+_TRIES, _LONGEST_RETRY = 3, 15
 _FIRST_REST, _LONGEST_REST = 60, 900
 
 
 class Outage(Exception):
     """The registry gave no answer that can be relied on."""
+
+    def __init__(self, cause: str, *, wait: float = 0.5, tries: int = _TRIES) -> None:
+        super().__init__(cause)
+        self.wait, self.tries = wait, tries
+        """The seconds before another try, and how many are worth making in all."""
+
+
+class Unreadable(Outage):
+    """The reply was empty or of another shape, which may concern this one look-up."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause, wait=0, tries=2)
 
 
 @dataclass
@@ -33,14 +46,14 @@ class _Rate:
 
 
 _rates: PerProcess[dict[str, _Rate]] = PerProcess(lambda: defaultdict(_Rate))
-_client: PerProcess[Any] = PerProcess(lambda: import_module("httpx2").Client(timeout=_SECONDS))
+_client: PerProcess[Any] = PerProcess(lambda: import_module("httpx2").Client())
 
 
 class Host:
     def __init__(self, name: str, url: str, email: str | None) -> None:
         self.name, self.url = name, url.rstrip("/")
         self._agent = f"caims-evals/{__version__}" + f" (mailto:{email})" * bool(email)
-        self._failures, self._rest, self._resting_until = 0, _FIRST_REST, 0.0
+        self._rest, self._resting_until = _FIRST_REST, 0.0
 
     @property
     def _rate(self) -> _Rate:
@@ -53,7 +66,7 @@ class Host:
     def wait(self, route: str, gap: float) -> None:
         """With the turn in hand, wait until a request may go. A stated rate outranks ours."""
         if time.monotonic() < self._resting_until:
-            raise Outage("it is not answering")
+            raise Outage("it is not answering", tries=1)
         time.sleep(
             max(self._rate.last + self._rate.stated_gaps.get(route, gap) - time.monotonic(), 0)
         )
@@ -61,47 +74,45 @@ class Host:
     def get(self, route: str, path: str, query: Mapping[str, str]) -> tuple[int, bytes]:
         """Follows no redirect, so nothing is ever sent to a host that was not configured."""
         status, headers, body = self._send(path, query)
-        asked = headers.get("retry-after", "1")
-        if (
-            status == 429
-            and asked.isdecimal()
-            and int(asked) <= _LONGEST_RETRY
-            and not self._failures
-        ):
-            time.sleep(int(asked))
-            status, headers, body = self._send(path, query)
         stated = f"{headers.get('x-rate-limit-limit')}/{headers.get('x-rate-limit-interval')}"
         if rate := re.fullmatch(r"([1-9]\d{0,5})/(\d{1,2})s", stated):
             self._rate.stated_gaps[route] = min(int(rate[2]) / int(rate[1]), 5)
-        if status == 429:
-            self._failures = _FAILURES_ALLOWED
         if status == 429 or status >= 500:
-            raise Outage(f"HTTP {status}")
+            asked = headers.get("retry-after", "")[:9]
+            wait = int(asked) if asked.isdecimal() else 1
+            raise Outage(f"HTTP {status}", wait=wait, tries=_TRIES if wait <= _LONGEST_RETRY else 1)
         return status, body
 
-    def note(self, *, worked: bool) -> None:
-        """After a few failures, or one that was slow, leave the host alone for a growing while."""
-        self._failures = 0 if worked else self._failures + 1
-        if worked:
-            self._rest = _FIRST_REST
-        elif self._failures >= _FAILURES_ALLOWED and time.monotonic() >= self._resting_until:
-            self._resting_until = time.monotonic() + self._rest
-            self._rest = min(2 * self._rest, _LONGEST_REST)
+    def with_retries(self, ask: Callable[[], T]) -> T:
+        """After a look-up that failed every try, leave the host alone for a growing while."""
+        for tried in count(1):
+            try:
+                answer = ask()
+                break
+            except Outage as outage:
+                if tried < outage.tries:
+                    time.sleep(outage.wait * tried)
+                    continue
+                if not isinstance(outage, Unreadable) and time.monotonic() >= self._resting_until:
+                    self._resting_until = time.monotonic() + self._rest
+                    self._rest = min(2 * self._rest, _LONGEST_REST)
+                raise
+        self._rest = _FIRST_REST
+        return answer
 
     def _send(self, path: str, query: Mapping[str, str]) -> tuple[int, Mapping[str, str], bytes]:
         client, httpx = _client.get(), import_module("httpx2")
         began, body = time.monotonic(), bytearray()
         try:
             options = {"params": query or None, "headers": {"User-Agent": self._agent}}
-            with client.stream("GET", self.url + path, **options) as reply:
+            with client.stream("GET", self.url + path, timeout=_SECONDS, **options) as reply:
                 for chunk in reply.iter_bytes():
                     body += chunk
                     if len(body) > _MOST_BYTES or time.monotonic() - began > 2 * _SECONDS:
                         raise httpx.ReadTimeout("")
                 return reply.status_code, reply.headers, bytes(body)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            if isinstance(error, httpx.TimeoutException):
-                self._failures = _FAILURES_ALLOWED
-            raise Outage(type(error).__name__) from None
+            tries = 2 if isinstance(error, httpx.TimeoutException) else _TRIES
+            raise Outage(type(error).__name__, tries=tries) from None
         finally:
             self._rate.last = time.monotonic()

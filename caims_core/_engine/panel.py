@@ -11,7 +11,7 @@ from caims_core._base.interaction import Interaction
 from caims_core._base.settings import Settings
 from caims_core._models.backend import Backend
 from caims_core._models.call import Answer, Call, Outcome
-from caims_core._models.caller import require_prices
+from caims_core._models.estimates import require_prices
 from caims_core._models.huggingface import HuggingFaceModel
 from caims_core._models.protocol import ChatModel
 from caims_core._models.runtime import Runtime
@@ -97,9 +97,11 @@ class Panel:
             return job
         for judge in self._judges:
             samples = 1 if judge.model.in_process else self.settings.samples  # it is deterministic
-            job.marks.extend(judge.prompt.calls(judge.model, job.asked, transcript.text, samples))
+            job.marks.extend(
+                judge.prompt.calls(judge.model, job.asked, transcript.text, samples, self.settings)
+            )
         if self._tone_judge is not None:
-            job.tone.extend(TonePrompt().calls(self._tone_judge, interaction, "", 1))
+            job.tone.extend(TonePrompt().calls(self._tone_judge, interaction, "", 1, self.settings))
         return job
 
     def verdict(self, job: Job, outcomes: Sequence[Outcome[Any]], check: "Check | None") -> Verdict:

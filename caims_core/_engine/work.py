@@ -7,6 +7,7 @@ from typing import Any
 from caims_core._models.backend import Backend
 from caims_core._models.call import Call
 from caims_core._models.caller import Caller
+from caims_core._models.estimates import BATCH_SHARE, estimate
 
 
 @dataclass
@@ -31,13 +32,12 @@ class Work:
 
     def plan(self, *, in_batches: bool = False) -> Plan:
         """Work out the cost with no key and no request."""
-        plan, seen, share = Plan(in_batches=in_batches), set[int](), 1.0
+        plan, seen = Plan(in_batches=in_batches), set[int]()
         if in_batches:
-            from caims_core._models.batch_apis import DISCOUNT
             from caims_core._models.batching import Batching
 
             Batching(self.models, self.caller, print)  # refuses what the real run would
-            share = DISCOUNT
+        prices, share = self.caller.settings.prices, BATCH_SHARE if in_batches else 1
         for call in self.calls():
             short_key = int(call.key[:15], 16)
             if short_key in seen or self.caller.recall(call):
@@ -46,8 +46,8 @@ class Work:
             if self.caller.caches(call):
                 seen.add(short_key)
             plan.calls += 1
-            if (cost := call.cost_range(self.caller.settings.prices)) is not None:
-                plan.low, plan.high = plan.low + share * cost[0], plan.high + share * cost[1]
+            if cost := estimate(call.model, call.request, prices):
+                plan.low, plan.high = plan.low + share * cost.low, plan.high + share * cost.high
             elif call.model.name not in plan.unpriced:
                 plan.unpriced += (call.model.name,)
         return plan

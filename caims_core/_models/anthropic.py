@@ -4,17 +4,16 @@ from importlib import import_module
 from typing import Any
 
 from caims_core._base.errors import ConfigError, require_package
-from caims_core._base.settings import Settings
 from caims_core._models.backend import UnfinishedReply
 from caims_core._models.chat_text import plain_turns, system_text
-from caims_core._models.environment import require_variable, url_variable, variable
+from caims_core._models.environment import require_variable, variable
 from caims_core._models.hosted import HostedModel, Json
-from caims_core._models.negotiation import SCHEMA_WORDS
+from caims_core._models.negotiation import Optional, schema_and_effort
 from caims_core._models.prices import priced_usage
 from caims_core._models.protocol import Reply, Request, Stop, Usage
-from caims_core._models.rejections import Advice
 
 _DEFAULT_MAX_TOKENS = 4096  # the API demands a limit
+_BEDROCK_VERSION = "bedrock-2023-05-31"  # Claude 4.6 and older refuse the SDK's own there
 _STOPS: dict[str, Stop] = {
     "end_turn": "end",
     "stop_sequence": "end",
@@ -25,27 +24,16 @@ _STOPS: dict[str, Stop] = {
 
 
 class AnthropicModel(HostedModel):
-    """Sends no temperature, which the API rejects, and leaves thinking and effort unset."""
+    """Sends no temperature, which the API rejects."""
 
     sdk, resource = "anthropic", "messages"
-    _url_variable = "ANTHROPIC_BASE_URL"
-    _key_advice = "Check ANTHROPIC_API_KEY."
-
-    def __init__(self, name: str, model: str, settings: Settings) -> None:
-        super().__init__(name, url_variable(self._url_variable), Advice(self._key_advice), settings)
-        self._model = model
-
-    def check(self) -> None:
-        require_variable(self.name, "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 
     def _make_client(self, sdk: Any, **options: Any) -> Any:
-        options["base_url"] = self._base_url or "https://api.anthropic.com"
-        key, token = variable("ANTHROPIC_API_KEY"), variable("ANTHROPIC_AUTH_TOKEN")
-        return sdk.Anthropic(api_key=key, auth_token=token, **options)
+        key, token = map(variable, self.provider.keys)
+        return sdk.Anthropic(**({"api_key": key} if key else {"auth_token": token}), **options)
 
-    def optional(self, request: Request) -> dict[str, str]:
-        schema = {"json_schema": SCHEMA_WORDS} if request.json_schema else {}
-        return {"cache_control": "cache_control|prompt caching"} | schema
+    def optional(self, request: Request) -> Optional:
+        return [("cache_control", "cache_control|prompt caching"), *schema_and_effort(request)]
 
     def body(self, request: Request, without: frozenset[str]) -> tuple[Json, Json]:
         max_tokens = request.max_tokens or _DEFAULT_MAX_TOKENS
@@ -54,11 +42,13 @@ class AnthropicModel(HostedModel):
             body["system"] = [{"type": "text", "text": system}]
             if "cache_control" not in without:
                 body["system"][0]["cache_control"] = {"type": "ephemeral"}
+        output: Json = {}
         if request.json_schema and "json_schema" not in without:
-            body["output_config"] = {
-                "format": {"type": "json_schema", "schema": request.json_schema}
-            }
-        parameters = {"max_tokens": max_tokens, "json_schema": "output_config" in body}
+            output["format"] = {"type": "json_schema", "schema": request.json_schema}
+        effort = {"effort": request.effort} if request.effort and "effort" not in without else {}
+        if output or effort:
+            body["output_config"] = output | effort
+        parameters = {"max_tokens": max_tokens, "json_schema": bool(output), **effort}
         return {"model": self._model, **body}, parameters
 
     def reply(self, message: Any, parameters: Json) -> Reply:
@@ -84,33 +74,32 @@ class AnthropicModel(HostedModel):
         return priced_usage(
             *(self.name, message.model, self._settings.prices),
             *(usage.input_tokens + read + written, usage.output_tokens),
-            cache_read=read,
+            cache_read=usage.cache_read_input_tokens,
             cache_write=written,
+            for_an_hour=bool(
+                usage.cache_creation and usage.cache_creation.ephemeral_1h_input_tokens
+            ),
         )
 
 
 class BedrockModel(AnthropicModel):
-    _url_variable = "ANTHROPIC_BEDROCK_BASE_URL"
-    _key_advice = "Check the AWS credentials or AWS_BEARER_TOKEN_BEDROCK, and the model's access."
-
     def check(self) -> None:
-        if not variable("AWS_BEARER_TOKEN_BEDROCK"):
+        if not variable(*self.provider.keys):
             require_package(self.name, "boto3", "anthropic[bedrock]")
 
     def _make_client(self, sdk: Any, **options: Any) -> Any:
         return sdk.AnthropicBedrock(**options)
 
+    def body(self, request: Request, without: frozenset[str]) -> tuple[Json, Json]:
+        body, parameters = super().body(request, without)
+        return body | {"extra_body": {"anthropic_version": _BEDROCK_VERSION}}, parameters
+
     def _try_credentials(self, client: Any) -> None:
         if not (client.api_key or import_module("boto3").Session().get_credentials()):
-            raise ConfigError(f"{self.name} has no credentials. {self._key_advice}")
+            raise ConfigError(f"{self.name} has no credentials. {self.advice.key}")
 
 
 class VertexModel(AnthropicModel):
-    _url_variable = "ANTHROPIC_VERTEX_BASE_URL"
-    _key_advice = (
-        "Run `gcloud auth application-default login`, and check ANTHROPIC_VERTEX_PROJECT_ID."
-    )
-
     def check(self) -> None:
         require_variable(self.name, "CLOUD_ML_REGION")
         require_package(self.name, "google.auth", "anthropic[vertex]")

@@ -10,6 +10,7 @@ from caims_core._base.errors import CaimsError, ConfigError, ModelError
 from caims_core._base.settings import Settings
 from caims_core._models.prices import priced_usage
 from caims_core._models.protocol import ChatModel, Reply, Request
+from caims_core._models.room import seconds_for
 
 
 class Backend(ABC):
@@ -26,6 +27,16 @@ class Backend(ABC):
     is_free = False
     in_process = False
     """Whether it computes here, and so takes one request at a time."""
+    one_at_a_time = False
+    """Whether its server would only queue a second request."""
+    has_prompt_cache = False
+    may_cut_prompts = True
+    reports_parameters = True
+    """Whether its replies say which of a request's parameters it sent."""
+
+    def refused(self) -> list[str]:
+        """Return the parameters that its server has refused so far."""
+        return []
 
     def check(self) -> None:  # noqa: B027
         """Raise `ConfigError` if a key or a package is missing. Makes no request."""
@@ -60,6 +71,8 @@ class UnfinishedReply(ModelError):
 class UsersModel(Backend):
     """Any other `ChatModel`."""
 
+    reports_parameters = False
+
     def __init__(self, model: ChatModel, settings: Settings) -> None:
         if missing := [n for n in ("name", "fingerprint", "complete") if not hasattr(model, n)]:
             raise ConfigError(
@@ -72,10 +85,10 @@ class UsersModel(Backend):
 
     async def complete(self, request: Request, /) -> Reply:
         try:
-            with anyio.fail_after(self._settings.timeout):
+            with anyio.fail_after(seconds := seconds_for(request, self._settings)):
                 reply = await self._model.complete(request)
         except TimeoutError:
-            raise timed_out(self._settings) from None
+            raise timed_out(seconds) from None
         except CaimsError:
             raise
         except Exception as error:
@@ -91,9 +104,9 @@ class UsersModel(Backend):
         return reply.model_copy(update={"usage": usage})
 
 
-def timed_out(settings: Settings) -> ModelError:
+def timed_out(seconds: float) -> ModelError:
     return ModelError(
-        f"No reply within {settings.timeout:g} s. For a slow server, raise CAIMS_TIMEOUT or "
+        f"No reply within {seconds:g} s. For a slow server, raise CAIMS_TIMEOUT or "
         "lower CAIMS_CONCURRENCY.",
         kind="timeout",
         retryable=True,

@@ -10,6 +10,7 @@ from tenacity import RetryCallState
 
 from caims_core._base.errors import ModelError
 from caims_core._models.rejections import Rejection
+from caims_core._models.warm_up import WarmUp
 
 _FIRST_WAIT, _LONGEST_WAIT = 0.5, 60.0
 _jitter = random.SystemRandom()  # leaves the user's seeded generator alone
@@ -22,6 +23,9 @@ class Backoff:
         self.longest_reply: int | None = None
         """In tokens. None until the model has answered."""
         self.is_absent = False
+        self.warm_up = WarmUp()
+        self.only_slot = anyio.Semaphore(1, fast_acquire=True)
+        """For a server that takes one request at a time."""
         self._size = math.inf
         self._limiter = anyio.CapacityLimiter(math.inf)
         self._round = 0

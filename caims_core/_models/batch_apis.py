@@ -4,22 +4,20 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from functools import partial
-from types import SimpleNamespace
 from typing import Any, TypeVar
 
 from tenacity import Retrying, retry_if_exception, stop_after_attempt
 
 from caims_core._base.errors import CaimsError, ConfigError, ModelError
-from caims_core._models.anthropic import AnthropicModel
 from caims_core._models.backend import Backend
 from caims_core._models.backoff import wait_before_retry
 from caims_core._models.hosted import HostedModel
-from caims_core._models.openai import OpenAIModel
-from caims_core._models.rejections import from_status
+from caims_core._models.rejections import from_body
 
 T = TypeVar("T")
 Json = dict[str, Any]
-DISCOUNT = 0.5
+CANCELLED: Json = {"status": 499, "body": "cancelled"}
+QUEUE_FULL = "token_limit_exceeded"
 _ATTEMPTS = 12  # about seven minutes
 _UPLOAD_SECONDS = 1800
 _ANTHROPIC_STATUSES = {
@@ -80,8 +78,9 @@ class BatchApi(ABC):
         return self._call(work, lambda error: error.retryable or error.kind == "bad_response")
 
     def error(self, result: Json) -> CaimsError:
-        found = SimpleNamespace(status_code=result["status"], body=result["body"] or "no detail")
-        return from_status(self.model.name, found, self.model.advice)
+        if result == CANCELLED:
+            return cancelled()
+        return from_body(self.model.name, result["status"], result["body"], self.model.advice)
 
     def _call(self, work: Callable[[Any], T], retry: Callable[[ModelError], bool]) -> T:
         retrying = Retrying(
@@ -104,6 +103,9 @@ class AnthropicBatches(BatchApi):
     max_requests, max_bytes = 100_000, 250_000_000
 
     def entry(self, key: str, body: Json) -> Json:
+        for block in body.get("system", ()):
+            if "cache_control" in block:  # a batch's requests can be far more than minutes apart
+                block["cache_control"] |= {"ttl": "1h"}
         return {"custom_id": key, "params": body}
 
     def _create(self, client: Any, entries: list[bytes]) -> str:
@@ -120,6 +122,8 @@ class AnthropicBatches(BatchApi):
             elif line.result.type == "errored":
                 status = _ANTHROPIC_STATUSES.get(line.result.error.error.type, 500)
                 yield line.custom_id, {"status": status, "body": line.result.error.to_dict()}
+            elif line.result.type == "canceled":
+                yield line.custom_id, CANCELLED
 
     def response(self, body: Json) -> Any:
         from anthropic.types import Message
@@ -152,8 +156,10 @@ class OpenAIBatches(BatchApi):
         state = client.batches.retrieve(batch)
         if state.status == "failed" and state.errors and state.errors.data:
             error = state.errors.data[0]
-            status = 429 if error.code == "token_limit_exceeded" else 400
+            status = 429 if error.code == QUEUE_FULL else 400
             yield None, {"status": status, "body": error.to_dict()}
+        if state.status == "cancelled":
+            yield None, CANCELLED
         for file in filter(None, (state.output_file_id, state.error_file_id)):
             with client.files.with_streaming_response.content(file) as content:
                 for line in map(json.loads, filter(bytes.strip, _lines(content.iter_bytes()))):
@@ -167,6 +173,10 @@ class OpenAIBatches(BatchApi):
         return ChatCompletion.construct(**body)
 
 
+def cancelled() -> ModelError:
+    return ModelError("A batch was cancelled. Run again to send this row.", kind="cancelled")
+
+
 def _lines(chunks: Iterator[bytes]) -> Iterator[bytes]:
     """Split at newlines alone. The SDK's own splitter also breaks at U+2028 inside a string."""
     rest = b""
@@ -177,8 +187,6 @@ def _lines(chunks: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def batch_api(model: Backend) -> BatchApi:
-    if type(model) is AnthropicModel:
-        return AnthropicBatches(model)
-    if type(model) is OpenAIModel:
-        return OpenAIBatches(model)
+    if isinstance(model, HostedModel) and model.provider.has_batches:
+        return (AnthropicBatches if model.provider.api == "anthropic" else OpenAIBatches)(model)
     raise ConfigError(f"{model.name} takes no batches: only anthropic/ and openai/ judges do.")

@@ -5,6 +5,8 @@ so it lives in a temporary database, which keeps memory flat and leaves no reply
 """
 
 import json
+import math
+import re
 import sqlite3
 import threading
 import time
@@ -14,14 +16,26 @@ from functools import partial
 from typing import Any
 
 from caims_core._base.errors import ConfigError, ModelError
+from caims_core._base.foreign import dig
 from caims_core._models.backend import Backend, UnfinishedReply
-from caims_core._models.batch_apis import DISCOUNT, BatchApi, Json, batch_api
+from caims_core._models.batch_apis import (
+    CANCELLED,
+    QUEUE_FULL,
+    BatchApi,
+    Json,
+    batch_api,
+    cancelled,
+)
 from caims_core._models.call import FREE, Call, Outcome
 from caims_core._models.caller import Caller, paid_for
-from caims_core._models.negotiation import blamed_parameter
+from caims_core._models.estimates import BATCH_SHARE, estimate
+from caims_core._models.negotiation import blamed_parameter, less_room, refuses_room
 from caims_core._models.protocol import Reply, Request, Usage, total_usage
+from caims_core._models.quota import over_budget
+from caims_core._models.room import LEAST_ROOM, with_room
 
 _MOST_SENDS = 3
+_BYTES_PER_TOKEN = 4  # of a batch's entry, with its JSON
 _FIRST_POLL, _SLOWEST_POLL = 0.25, 60.0
 
 
@@ -33,6 +47,8 @@ class _Attempt:
     without: list[str] = field(default_factory=list)
     parameters: Json = field(default_factory=dict)
     paid: list[Json] = field(default_factory=list)
+    room: int | None = None
+    """Set once the provider has refused a larger one."""
 
     def usage(self) -> Usage:
         return total_usage(Usage(**paid) for paid in self.paid)
@@ -44,6 +60,15 @@ class _Outbox:
     entries: list[bytes] = field(default_factory=list)
     attempts: dict[str, _Attempt] = field(default_factory=dict)
     size: int = 0
+    queue_bytes: float = math.inf
+    """What the provider lets wait at once. Once that is known, one batch is open at a time."""
+    queue_requests: float = math.inf
+
+    def queue_takes(self, entry: bytes) -> bool:
+        fits = (
+            self.size + len(entry) <= self.queue_bytes and len(self.entries) < self.queue_requests
+        )
+        return fits or not self.entries
 
 
 class Batching:
@@ -62,6 +87,10 @@ class Batching:
         self._open: dict[str, BatchApi] = {}
         self._ended: dict[str, Json | None] = {}
         """Each batch that has been collected, with its error if it failed as a whole."""
+        self._too_large: set[str] = set()
+        self._postponed: dict[str, tuple[Request, _Attempt]] = {}
+        """Second tries that wait for a later round."""
+        self._is_cancelled = False
         self._reserved = 0.0
         self._lock = threading.Lock()
         self._scratch = sqlite3.connect("", check_same_thread=False)
@@ -111,7 +140,11 @@ class Batching:
             if sent is not None:
                 self._forget(call.key)
         elif sent is None:
-            self._enqueue(call, call.request, _Attempt())
+            self._enqueue(call, *self._postponed.pop(call.key, (call.request, _Attempt())))
+        elif sent[0] in self._too_large:
+            attempt = _Attempt(**json.loads(sent[1]))
+            self._forget(call.key)
+            self._enqueue(call, call.request, replace(attempt, sends=attempt.sends - 1))
         elif sent[0] in self._ended:
             result = self._read("results", f"{sent[0]} {call.key}") or self._ended[sent[0]]
             self._settle(call, _Attempt(**json.loads(sent[1])), result)
@@ -144,7 +177,7 @@ class Batching:
 
     def _charge(self, reply: Reply) -> Json:
         usage = paid_for(reply)
-        cost = None if usage.cost_usd is None else usage.cost_usd * DISCOUNT
+        cost = None if usage.cost_usd is None else usage.cost_usd * BATCH_SHARE
         if self._caller.quota.budget is not None:
             self._caller.quota.budget.spent += cost or 0
         return usage.model_dump() | {"cost_usd": cost}
@@ -154,9 +187,17 @@ class Batching:
     ) -> None:
         model = self._outboxes[call.model.name].api.model
         request: Request | None = None
+        is_certain = not error.retryable or attempt.sends > 1  # a server's error may pass
         if reply is not None:
             request = call.ask_again(reply, error) if len(attempt.paid) < 2 else None
-        elif parameter := blamed_parameter(error, model.optional(call.request), attempt.without):
+        elif refuses_room(error):
+            if request := less_room(
+                with_room(call.request, attempt.room or call.request.max_tokens)
+            ):
+                attempt.room, attempt.sends = request.max_tokens, attempt.sends - 1
+        elif is_certain and (
+            parameter := blamed_parameter(error, model.optional(call.request), attempt.without)
+        ):
             attempt.without.append(parameter)
             request, attempt.sends = call.request, attempt.sends - 1
         elif error.retryable and attempt.sends < _MOST_SENDS:
@@ -174,16 +215,39 @@ class Batching:
     def _enqueue(self, call: Call[Any], request: Request, attempt: _Attempt) -> None:
         if self._caller.error is not None:
             return
-        if (budget := self._caller.quota.budget) is not None:
-            most = DISCOUNT * (call.cost_range(self._caller.settings.prices) or (0, 0))[1]
-            if budget.spent + self._reserved + most > budget.limit:
-                if not self._reserved and not self._open:  # else a later round may find room
-                    self._end(call, attempt, budget.refusal())
-                return
+        request = with_room(request, attempt.room or request.max_tokens)
+        affordable, most = self._within_budget(call.model, request)
+        is_shrunk = affordable is not request
+        if self._is_cancelled:
+            self._end(call, attempt, cancelled())
+        elif is_shrunk and (self._reserved or self._open):  # a later round may find more room
+            self._postpone(call, request, attempt)
+        elif affordable is None:
+            self._end(call, attempt, over_budget(self._caller.settings.max_cost or 0))
+        elif self._add(call, affordable, attempt):
             self._reserved += most
+        else:
+            self._postpone(call, request, attempt)
+
+    def _within_budget(self, model: Backend, request: Request) -> tuple[Request | None, float]:
+        """Return the request with the room that the budget can buy, and its worst cost."""
+        budget, prices = self._caller.quota.budget, self._caller.settings.prices
+        if budget is None or not (cost := estimate(model, request, prices, in_batch=True)):
+            return request, 0
+        room = cost.room_within(max(budget.limit - budget.spent - self._reserved, 0))
+        if room == cost.room:
+            return request, cost.worst
+        return with_room(request, room) if room >= LEAST_ROOM else None, cost.at(room)
+
+    def _add(self, call: Call[Any], request: Request, attempt: _Attempt) -> bool:
+        """Return False if the provider's queue has no room for it in this round."""
         outbox = self._outboxes[call.model.name]
+        if outbox.queue_requests < math.inf and outbox.api in self._open.values():
+            return False
         body, attempt.parameters = outbox.api.model.body(request, frozenset(attempt.without))
         entry = json.dumps(outbox.api.entry(call.key, body)).encode()
+        if not outbox.queue_takes(entry):
+            return False
         full = len(outbox.entries) >= outbox.api.max_requests
         if full or outbox.size + len(entry) > outbox.api.max_bytes:
             self._submit(outbox)
@@ -191,6 +255,12 @@ class Batching:
         outbox.entries.append(entry)
         outbox.attempts[call.key] = attempt
         outbox.size += len(entry) + 1
+        return True
+
+    def _postpone(self, call: Call[Any], request: Request, attempt: _Attempt) -> None:
+        if attempt.sends or attempt.paid or attempt.without or attempt.room:
+            self._postponed[call.key] = request, attempt
+            self._forget(call.key)
 
     def _submit(self, outbox: _Outbox) -> None:
         if not outbox.entries:
@@ -230,10 +300,26 @@ class Batching:
         self._cache.file.require("DELETE FROM batch_calls WHERE key = ?", key)
 
     def _keep(self, batch: str, key: str | None, result: Json) -> None:
-        if key is None:
-            self._ended[batch] = result
-        else:
+        self._is_cancelled |= result == CANCELLED
+        if key is not None:
             self._write("results", f"{batch} {key}", result)
+            return
+        self._ended[batch] = result
+        if dig(result, "body", "code") == QUEUE_FULL:
+            self._shrink_batches(batch, str(dig(result, "body", "message")))
+
+    def _shrink_batches(self, batch: str, message: str) -> None:
+        """A batch of one that does not fit has met other batches, and is an ordinary failure."""
+        ((size,),) = self._cache.file.require(
+            "SELECT COUNT(*) FROM batch_calls WHERE batch = ?", batch
+        )
+        outbox = self._outboxes[self._open[batch].model.name]
+        outbox.queue_requests = max(min(outbox.queue_requests, size // 2), 1)
+        if limit := re.search(r"Limit: (\d[\d,]{0,15})", message):
+            outbox.queue_bytes = int(limit[1].replace(",", "")) * _BYTES_PER_TOKEN
+        if size > 1:
+            self._too_large.add(batch)
+            self._say(f"Batch {batch} is over your limit of queued tokens. Sending smaller ones.")
 
     def _read(self, table: str, key: str) -> Json | None:
         row = self._scratch.execute(f"SELECT value FROM {table} WHERE key = ?", (key,)).fetchone()

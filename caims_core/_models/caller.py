@@ -1,7 +1,7 @@
 """The one place where models are called: the cache, shared calls, the quota and retries."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
@@ -11,14 +11,15 @@ from pydantic import ValidationError
 from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt
 
 from caims_core._base.bridge import in_thread
-from caims_core._base.errors import ConfigError, ModelError
-from caims_core._base.settings import Settings
+from caims_core._base.errors import CaimsError, ConfigError, ModelError
+from caims_core._base.settings import Settings, is_given
 from caims_core._models.backend import Backend, UnfinishedReply
 from caims_core._models.backoff import Backoff, wait_before_retry
 from caims_core._models.call import FREE, Call, Outcome
-from caims_core._models.prices import HOW_TO_PRICE
+from caims_core._models.estimates import Estimate, estimate
 from caims_core._models.protocol import Reply, Request, Usage, total_usage
 from caims_core._models.quota import MAX_COST, Quota
+from caims_core._models.room import LEAST_ROOM, seconds_for, with_room
 from caims_core._models.runtime import Flight, Runtime
 
 T = TypeVar("T")
@@ -119,28 +120,36 @@ class Caller:
         self._uncached.discard(call.key)
         if must_look and (outcome := await in_thread(partial(self.recall, call), in_turn=True)):
             return outcome
-        traffic = self._runtime.traffic.get()
         # The slot is kept while waiting to retry, which eases the load on a busy server.
-        async with traffic.cpu if call.model.in_process else self.quota.slots.get():
-            outcome = await self._retry_until_valid(call, traffic.backoff(call.model))
+        async with self._slots(call.model):
+            outcome = await self._retry_until_valid(call)
             if self.caches(call) and outcome.value is not None and outcome.reply is not None:
                 await in_thread(
                     partial(self.remember, call, outcome.value, outcome.reply), in_turn=True
                 )
         return outcome
 
-    async def _retry_until_valid(self, call: Call[T], backoff: Backoff) -> Outcome[T]:
+    def _slots(self, model: Backend) -> anyio.Semaphore:
+        traffic = self._runtime.traffic.get()
+        if model.one_at_a_time and not is_given(self.settings, "concurrency"):
+            return traffic.backoff(model).only_slot
+        return traffic.cpu if model.in_process else self.quota.slots.get()
+
+    async def _retry_until_valid(self, call: Call[T]) -> Outcome[T]:
         paid: list[Usage] = []
         request: Request | None = call.request
         reply: Reply | None = None
         failure: ModelError | None = None
-        while request is not None and len(paid) < 2:
+        for _ in range(2):
+            if request is None:
+                break
             try:
-                reply, failure = await self._call_within_budget(call, request, backoff)
+                reply = await self._call_provider(call.model, request, paid)
+            except UnfinishedReply as error:
+                reply, failure = error.reply, error
             except ModelError as error:
                 return Outcome(total_usage(paid), error=error, reply=reply)
-            paid.append(paid_for(reply))
-            if failure is None:
+            else:
                 try:
                     return Outcome(total_usage(paid), call.read(reply), reply=reply)
                 except ModelError as error:
@@ -148,39 +157,9 @@ class Caller:
             request = call.ask_again(reply, failure)
         return Outcome(total_usage(paid), error=failure, reply=reply)
 
-    async def _call_within_budget(
-        self, call: Call[T], request: Request, backoff: Backoff
-    ) -> tuple[Reply, ModelError | None]:
-        """Return a reply that was paid for, and its fault if it never finished."""
-        budget, most, cost = self.quota.budget, 0.0, 0.0
-        if budget is not None:
-            longest = backoff.longest_reply or 0
-            least, most = call.cost_range(self.settings.prices, longest_reply=longest) or (0, 0)
-            await budget.reserve(least, most, self.settings.timeout)
-        try:
-            try:
-                reply, fault = await self._call_provider(call.model, request, backoff), None
-            except UnfinishedReply as error:
-                reply, fault = error.reply, error
-            usage = paid_for(reply)
-            cost = most if usage.cost_usd is None else usage.cost_usd
-        finally:
-            if budget is not None:
-                budget.settle(most, cost)
-        backoff.longest_reply = max(backoff.longest_reply or 0, usage.output_tokens or 0)
-        backoff.is_absent = False
-        return reply, fault
-
-    async def _call_provider(self, model: Backend, request: Request, backoff: Backoff) -> Reply:
-        async def attempt() -> Reply:
-            await model.prepare()
-            async with backoff.admit():
-                if self.quota.pace is not None and self.error is None:
-                    await self.quota.pace.wait()
-                if self.error is not None:
-                    raise self.error
-                return await model.complete(request)
-
+    async def _call_provider(self, model: Backend, request: Request, paid: list[Usage]) -> Reply:
+        """Try until there is a reply, and add what each attempt cost to ``paid``."""
+        backoff = self._runtime.traffic.get().backoff(model)
         retrying = AsyncRetrying(
             retry=retry_if_exception(backoff.is_worth_retrying),
             stop=stop_after_attempt(_ATTEMPTS),
@@ -189,24 +168,66 @@ class Caller:
             reraise=True,
         )
         try:
-            reply: Reply = await retrying(attempt)
+            await model.prepare()
+            async with backoff.warm_up.turn(request.system if model.has_prompt_cache else None):
+                reply: Reply = await retrying(self._attempt, model, request, backoff, paid)
         except ConfigError as error:
             self.error = self.error or error
             raise
         except ModelError as error:
+            if error.kind == MAX_COST and paid and paid[-1].timed_out:
+                message = "No reply came in time, and the cost limit allows no further try."
+                raise ModelError(message, kind="timeout") from None
             backoff.is_absent |= error.kind == "unreachable" and backoff.longest_reply is None
             raise
         return reply
 
+    async def _attempt(
+        self, model: Backend, request: Request, backoff: Backoff, paid: list[Usage]
+    ) -> Reply:
+        request, most = await self._reserve(model, request, backoff)
+        cost = 0.0
+        reply: Reply | None = None
+        try:
+            async with backoff.admit():
+                if self.quota.pace is not None and self.error is None:
+                    await self.quota.pace.wait()
+                if self.error is not None:
+                    raise self.error
+                cost = most  # until the server says otherwise, it may bill a whole reply
+                reply = await model.complete(request)
+                return reply
+        except CaimsError as error:
+            kind = error.kind if isinstance(error, ModelError) else None
+            reply = error.reply if isinstance(error, UnfinishedReply) else None
+            cost = cost if kind in ("timeout", "connection") else 0
+            if kind == "timeout":
+                price = estimate(model, request, self.settings.prices)
+                paid.append(
+                    FREE.model_copy(update={"timed_out": 1, "cost_usd": price and price.worst})
+                )
+            raise
+        finally:
+            if reply is not None:
+                paid.append(usage := paid_for(reply))
+                cost = most if usage.cost_usd is None else usage.cost_usd
+                backoff.longest_reply = max(backoff.longest_reply or 0, usage.output_tokens or 0)
+                backoff.is_absent = False
+            if self.quota.budget is not None:
+                self.quota.budget.settle(most, cost)
 
-def require_prices(models: Iterable[Backend], settings: Settings) -> None:
-    """Refuse a cost limit that could not be kept."""
-    for model in models if settings.max_cost is not None else ():
-        if Call(model, Request(messages=()), 0, str).cost_range(settings.prices) is None:
-            raise ConfigError(
-                f"A cost limit needs a price, and {model.name} has none. Set one with "
-                f"{HOW_TO_PRICE % model.name}."
-            )
+    async def _reserve(
+        self, model: Backend, request: Request, backoff: Backoff
+    ) -> tuple[Request, float]:
+        """Return the request with the room that the budget can buy, and what is held for it."""
+        if self.quota.budget is None:
+            return request, 0
+        price = estimate(model, request, self.settings.prices) or Estimate(0, 0, 0, 0)
+        least = max(LEAST_ROOM, backoff.longest_reply or 0)
+        room = await self.quota.budget.reserve(
+            price, least, seconds_for(request, self.settings) + 1
+        )
+        return request if room == price.room else with_room(request, room), price.at(room)
 
 
 def paid_for(reply: Reply) -> Usage:

@@ -1,6 +1,7 @@
 """What the Anthropic and OpenAI backends share: a lazy sync client, a time limit, errors."""
 
 import json
+import re
 from abc import abstractmethod
 from collections.abc import Callable
 from functools import partial
@@ -15,11 +16,20 @@ from caims_core._base.errors import CaimsError, ConfigError, ModelError
 from caims_core._base.lazy import PerProcess
 from caims_core._base.settings import Settings
 from caims_core._models.backend import Backend, timed_out
-from caims_core._models.environment import client_variables, public_url, redact
-from caims_core._models.negotiation import Negotiator
+from caims_core._models.environment import (
+    client_variables,
+    public_url,
+    redact,
+    require_variable,
+    url_variable,
+    variable,
+)
+from caims_core._models.negotiation import Negotiator, Optional
 from caims_core._models.prices import priced_usage
 from caims_core._models.protocol import Reply, Request
+from caims_core._models.providers import Provider
 from caims_core._models.rejections import Advice, connection_failure, from_status
+from caims_core._models.room import seconds_for
 
 T = TypeVar("T")
 Json = dict[str, Any]
@@ -33,21 +43,45 @@ class HostedModel(Backend):
     """The module to import on the first cache miss."""
     resource: str
     """The client's attribute that makes the calls."""
+    has_prompt_cache = True
 
-    def __init__(self, name: str, base_url: str | None, advice: Advice, settings: Settings) -> None:
-        self.name, self._base_url = name, base_url
-        self.fingerprint = json.dumps([name, public_url(base_url)])
+    def __init__(self, name: str, model: str, provider: Provider, settings: Settings) -> None:
+        if re.search(provider.refused_models, model.lower()):
+            raise ConfigError(
+                f"{name} is no Claude model, and {name.partition('/')[0]}/ serves only those. Use "
+                "gemini/MODEL, or openai-api/NAME/MODEL for any service with OpenAI's chat API."
+            )
+        self.name, self.provider, self._settings = name, provider, settings
+        self._model = model if "/" in model else provider.model_prefix + model
+        given = self._given_url()
+        self._base_url = given or provider.url
+        self.fingerprint = json.dumps([name, public_url(given)])
         self.identity = self.fingerprint, client_variables()
-        self.advice, self._settings = advice, settings
+        self.one_at_a_time = provider.one_at_a_time
+        self.may_cut_prompts = provider.may_cut_prompts or given is not None
+        self.advice = Advice(
+            provider.advice_on_key, provider.model_advice.replace("{model}", model)
+        )
         self._client = PerProcess(self._connect)
         self._negotiator = Negotiator()
+
+    def _given_url(self) -> str | None:
+        return url_variable(*self.provider.url_variables)
+
+    def check(self) -> None:
+        if self._base_url is None:
+            require_variable(self.name, *self.provider.url_variables)
+        if self.provider.needs_key or variable(*self.provider.keys):
+            require_variable(self.name, *self.provider.keys)
+
+    def refused(self) -> list[str]:
+        return sorted(self._negotiator.refused)
 
     @abstractmethod
     def _make_client(self, sdk: Any, **options: Any) -> Any: ...
 
     @abstractmethod
-    def optional(self, request: Request) -> dict[str, str]:
-        """Return the parameters that can be left out, each with the words that blame it."""
+    def optional(self, request: Request) -> Optional: ...
 
     @abstractmethod
     def body(self, request: Request, without: frozenset[str]) -> tuple[Json, Json]:
@@ -66,16 +100,19 @@ class HostedModel(Backend):
     async def complete(self, request: Request, /) -> Reply:
         await self.prepare()
 
-        def send(without: frozenset[str], client: Any) -> Reply:
+        seconds = seconds_for(request, self._settings)
+
+        def send(request: Request, without: frozenset[str], client: Any) -> Reply:
             body, parameters = self.body(request, without)
-            return self.reply(attrgetter(self.resource)(client).create(**body), parameters)
+            create = attrgetter(self.resource)(client).create
+            return self.reply(create(**body, timeout=seconds), parameters)
 
-        async def attempt(without: frozenset[str]) -> Reply:
-            with anyio.move_on_after(self._settings.timeout):
-                return await self._call(partial(send, without))
-            raise timed_out(self._settings)
+        async def attempt(request: Request, without: frozenset[str]) -> Reply:
+            with anyio.move_on_after(seconds):
+                return await self._call(partial(send, request, without))
+            raise timed_out(seconds)
 
-        return await self._negotiator.send(attempt, self.optional(request))
+        return await self._negotiator.send(request, attempt, self.optional(request))
 
     async def probe(self) -> None:
         self.check()
@@ -130,12 +167,12 @@ class HostedModel(Backend):
         if isinstance(error, sdk.APIStatusError):
             return from_status(self.name, error, self.advice)
         if isinstance(error, sdk.APITimeoutError):
-            return timed_out(self._settings)
+            return timed_out(error.request.extensions.get("timeout", {}).get("read") or 0)
         if isinstance(error, sdk.APIConnectionError):
             return connection_failure(error)
         said = f"{type(error).__name__}: {redact(str(error))[:400]}"
         if isinstance(error, RuntimeError) or type(error).__module__.startswith(
-            ("botocore", "google.auth")
+            ("botocore", "google.auth", "azure.")
         ):
             return ConfigError(f"{self.name} has no credentials ({said}). {self.advice.key}")
         return ModelError(

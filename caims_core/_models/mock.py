@@ -18,7 +18,7 @@ class MockModel(Backend):
 
     name = identity = "mock"
     fingerprint = None  # nothing to save by caching it
-    is_mock = True
+    is_mock, reports_parameters = True, False
 
     async def complete(self, request: Request, /) -> Reply:
         text = "MOCK: no model wrote this reply."

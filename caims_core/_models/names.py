@@ -1,38 +1,43 @@
 """Turns model names into models."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from caims_core._base.errors import ConfigError
 from caims_core._base.settings import Settings
 from caims_core._models.anthropic import AnthropicModel, BedrockModel, VertexModel
+from caims_core._models.azure import AzureModel, FoundryModel
 from caims_core._models.backend import Backend, UsersModel
 from caims_core._models.environment import variable
+from caims_core._models.hosted import HostedModel
 from caims_core._models.huggingface import LOCAL_MODEL, HuggingFaceModel
 from caims_core._models.mock import MockModel
-from caims_core._models.openai import AzureModel, CompatibleModel, OllamaModel, OpenAIModel
+from caims_core._models.openai import OpenAIModel
 from caims_core._models.protocol import ChatModel
+from caims_core._models.providers import PROVIDERS, Api, own_server
 
 DEFAULT_JUDGE = "anthropic/claude-sonnet-5"
 CHOICES = """\
-  anthropic/MODEL        Claude; reads ANTHROPIC_API_KEY. Also bedrock/MODEL and vertex/MODEL
+  anthropic/MODEL        Claude; reads ANTHROPIC_API_KEY. Also Claude on bedrock/, vertex/, foundry/
   openai/MODEL           reads OPENAI_API_KEY. Also azure/DEPLOYMENT
+  gemini/MODEL           reads GEMINI_API_KEY. Likewise openrouter/, mistral/, groq/, together/,
+                         deepseek/, xai/ and fireworks/
   ollama/MODEL           a model that Ollama serves
   openai-api/NAME/MODEL  vLLM, llama.cpp and the like; reads NAME_BASE_URL and NAME_API_KEY
   local                  a small open model, with no key (6 GB download). Also hf/REPO_OR_PATH
   mock                   made-up numbers, to try the wiring"""
 
-_PROVIDERS: dict[str, Callable[[str, str, Settings], Backend]] = {
+_APIS: dict[Api, type[HostedModel]] = {
     "anthropic": AnthropicModel,
     "bedrock": BedrockModel,
     "vertex": VertexModel,
+    "foundry": FoundryModel,
     "openai": OpenAIModel,
     "azure": AzureModel,
-    "ollama": OllamaModel,
-    "openai-api": CompatibleModel,
-    "hf": lambda name, model, settings: HuggingFaceModel(name, model),
 }
+_NEVER_A_MODEL = ("anthropic", "bedrock", "vertex", "openai", "azure", "ollama", "openai-api", "hf")
+"""Unlike these, ``mistral:7b`` is also the name of a model, which a host may know."""
 
 
 def resolve_model(model: str | ChatModel, settings: Settings) -> Backend:
@@ -41,9 +46,19 @@ def resolve_model(model: str | ChatModel, settings: Settings) -> Backend:
     if model.strip() == "mock":
         return MockModel()
     provider, rest = split_name(full_name(model))
-    if provider not in _PROVIDERS or not rest:
+    if provider not in (*PROVIDERS, "openai-api", "hf") or not rest:
         raise ConfigError(f"Unknown model name {model!r}. {_guess(model)}Names are:\n{CHOICES}")
-    return _PROVIDERS[provider](f"{provider}/{rest}", rest, settings)
+    name = f"{provider}/{rest}"
+    if provider == "hf":
+        return HuggingFaceModel(name, rest)
+    if provider in PROVIDERS:
+        return _APIS[PROVIDERS[provider].api](name, rest, PROVIDERS[provider], settings)
+    service, _, served = rest.partition("/")
+    if not (service and served):
+        raise ConfigError(
+            f"{name} lacks a part. Write openai-api/NAME/MODEL, and set NAME_BASE_URL."
+        )
+    return OpenAIModel(name, served, own_server(service), settings)
 
 
 def full_name(name: str) -> str:
@@ -54,7 +69,7 @@ def full_name(name: str) -> str:
 
 def is_our_name(name: str) -> bool:
     """Whether a name is meant as one of ours, rightly spelt or not, rather than a bare model's."""
-    return name.strip() in ("mock", "local") or "/" in name or split_name(name)[0] in _PROVIDERS
+    return name.strip() in ("mock", "local") or "/" in name or split_name(name)[0] in _NEVER_A_MODEL
 
 
 def split_name(name: str) -> tuple[str, str]:
@@ -80,7 +95,8 @@ def choose_judges(given: Any, settings: Settings, how_to_name_one: str) -> list[
 
 
 def _guess(name: str) -> str:
-    for pattern, provider in (("claude", "anthropic"), (r"gpt|o\d", "openai")):
+    makers = {"claude": "anthropic", r"gpt|o\d": "openai", "gemini-": "gemini", "grok-": "xai"}
+    for pattern, provider in makers.items():
         if re.match(pattern, name):
             return f"Did you mean {provider}/{name}? "
     return ""

@@ -1,72 +1,109 @@
-"""OpenAI, Azure OpenAI, and servers with the same chat API: Ollama, vLLM, llama.cpp and others."""
+"""OpenAI, and every service and server that has the same chat API."""
 
 import re
 from typing import Any
 
-from caims_core._base.errors import ConfigError, ModelError
-from caims_core._base.settings import Settings
+from caims_core._base.chat_parts import loaded
+from caims_core._base.errors import ModelError
+from caims_core._base.foreign import dig
 from caims_core._models.backend import UnfinishedReply
 from caims_core._models.chat_text import with_system
-from caims_core._models.environment import require_variable, url_variable, variable
+from caims_core._models.environment import variable
 from caims_core._models.hosted import HostedModel, Json
-from caims_core._models.negotiation import SCHEMA_WORDS
+from caims_core._models.negotiation import Optional, schema_and_effort
 from caims_core._models.prices import priced_usage
 from caims_core._models.protocol import Reply, Request, Stop, Usage
-from caims_core._models.rejections import Advice
+from caims_core._models.providers import PROVIDERS
+from caims_core._models.rejections import from_body
 
 _STOPS: dict[str | None, Stop] = {"length": "length", "content_filter": "refusal"}
 _UNFINISHED = ("error", "abort", "tool_calls")  # servers have many words for a normal end
-_AZURE_API_VERSION = "2024-10-21"  # the first stable one with structured output
 _NO_KEY = "none"  # the SDK would otherwise send the user's OpenAI key to another server
 
 
 class OpenAIModel(HostedModel):
     sdk, resource = "openai", "chat.completions"
-    _limit_names = ("max_completion_tokens", "max_tokens")
-    """The names for the token limit, in the order tried."""
 
-    def __init__(self, name: str, model: str, settings: Settings) -> None:
-        self._model = model
-        super().__init__(name, *self._endpoint(), settings)
-
-    def _endpoint(self) -> tuple[str | None, Advice]:
-        return url_variable("OPENAI_BASE_URL"), Advice("Check OPENAI_API_KEY.")
-
-    def check(self) -> None:
-        require_variable(self.name, "OPENAI_API_KEY")
+    def _given_url(self) -> str | None:
+        url = super()._given_url()
+        if self.provider is PROVIDERS["ollama"]:  # its address is usually written without /v1
+            return f"{str(url or self.provider.url).rstrip('/').removesuffix('/v1')}/v1"
+        return url
 
     def _make_client(self, sdk: Any, **options: Any) -> Any:
-        options["base_url"] = self._base_url or "https://api.openai.com/v1"
-        return sdk.OpenAI(api_key=variable("OPENAI_API_KEY"), **options)
+        if self.provider is not PROVIDERS["openai"]:
+            account = ("OpenAI-Organization", "OpenAI-Project")
+            options["default_headers"] = dict.fromkeys(account, sdk.Omit())
+        return sdk.OpenAI(**{"api_key": variable(*self.provider.keys) or _NO_KEY} | options)
 
-    def optional(self, request: Request) -> dict[str, str]:
-        optional = {"temperature": "temperature"} if request.temperature is not None else {}
+    def is_sampled(self, reply: Reply) -> bool:
+        return "temperature" not in reply.parameters.get("requested", reply.parameters)
+
+    def optional(self, request: Request) -> Optional:
+        optional = [("prompt_cache", "prompt_cache|cache_control")]
+        if request.temperature is not None:
+            optional += [("default_top_p", "top_p must be 1"), ("temperature", "temperature")]
         if request.max_tokens:
-            optional |= dict.fromkeys(self._limit_names, r"max_(completion_)?tokens")
-        return optional | ({"json_schema": SCHEMA_WORDS} if request.json_schema else {})
+            optional += [(name, "max_(completion_)?tokens") for name in self.provider.limit_names]
+        return [*optional, *schema_and_effort(request)]
 
     def body(self, request: Request, without: frozenset[str]) -> tuple[Json, Json]:
-        parameters: dict[str, Any] = {}
-        limit_name = next((name for name in self._limit_names if name not in without), None)
-        if request.max_tokens and limit_name:
-            parameters[limit_name] = request.max_tokens
-        if request.temperature is not None and "temperature" not in without:
-            parameters["temperature"] = request.temperature
-        body: dict[str, Any] = {"messages": with_system(request), **parameters}
+        parameters = self._parameters(request, without)
+        body: Json = {"model": self._model, "messages": with_system(request), **parameters}
+        if "reasoning" in body:  # the SDK does not know it
+            body["extra_body"] = {"reasoning": body.pop("reasoning")}
         if request.json_schema and "json_schema" not in without:
             schema = {"name": "reply", "schema": request.json_schema, "strict": True}
-            body["response_format"] = {"type": "json_schema", "json_schema": schema}
-        return {"model": self._model, **body}, parameters | {
-            "json_schema": "response_format" in body
-        }
+            bound = {"type": "json_schema", "json_schema": schema}
+            body["response_format"] = (
+                bound if self.provider.has_schemas else {"type": "json_object"}
+            )
+        if request.system and "prompt_cache" not in without:
+            self._mark_rubric(body)
+        parameters["json_schema"] = dig(body, "response_format", "type") == "json_schema"
+        return body, {"requested": parameters} if self.provider.is_router else parameters
+
+    def _parameters(self, request: Request, without: frozenset[str]) -> Json:
+        provider, parameters = self.provider, dict[str, Any]()
+        limit_name = next((name for name in provider.limit_names if name not in without), None)
+        if request.max_tokens and limit_name:
+            parameters[limit_name] = request.max_tokens
+        if effort := None if "effort" in without else request.effort:
+            routed = {"reasoning": {"effort": effort}}
+            parameters |= routed if provider.is_router else {"reasoning_effort": effort}
+        is_fixed = re.search(provider.keeps_own_temperature, self._model) or (
+            effort and provider.effort_excludes_temperature
+        )
+        if request.temperature is not None and "temperature" not in without and not is_fixed:
+            parameters["temperature"] = request.temperature
+            if not request.temperature and (
+                provider.greedy_needs_top_p or "default_top_p" in without
+            ):
+                parameters["top_p"] = 1
+        return parameters
+
+    def _mark_rubric(self, body: Json) -> None:
+        """Have the system prompt cached, and not each row's own text, which would cost more."""
+        if re.search(self.provider.takes_breakpoint, self._model):
+            mark = {"prompt_cache_breakpoint": {"mode": "explicit"}}
+            body["prompt_cache_options"] = {"mode": "explicit"}
+        elif re.search(self.provider.takes_cache_control, self._model):
+            mark = {"cache_control": {"type": "ephemeral"}}
+        else:
+            return
+        system = body["messages"][0]
+        system["content"] = [{"type": "text", "text": system["content"], **mark}]
 
     def reply(self, completion: Any, parameters: Json) -> Reply:
         if not completion.choices:  # gateways report a failure upstream with status 200
+            if error := getattr(completion, "error", None):
+                status = code if type(code := dig(error, "code")) is int and code >= 400 else 502
+                raise from_body(self.name, status, error, self.advice)
             raise ModelError("The reply holds no choice.", kind="server_error", retryable=True)
         choice = completion.choices[0]
         refusal = choice.message and choice.message.refusal
         reply = Reply(
-            text=refusal or _text_of(choice.message and choice.message.content),
+            text=refusal or _text_of(choice.message, parameters),
             stop="refusal" if refusal else _STOPS.get(choice.finish_reason, "end"),
             served_model=completion.model,
             usage=self._usage(completion),
@@ -80,79 +117,34 @@ class OpenAIModel(HostedModel):
         usage = completion.usage
         if usage is None or not usage.prompt_tokens:  # some servers send zeros for "not counted"
             return None
-        details = usage.prompt_tokens_details
+        details, stated = usage.prompt_tokens_details, getattr(usage, "cost", None)
+        read = getattr(details, "cached_tokens", getattr(usage, "prompt_cache_hit_tokens", None))
+        is_whole_cost = self.provider.is_router and not getattr(usage, "is_byok", False)
         return priced_usage(
             *(self.name, completion.model, self._settings.prices),
-            *(usage.prompt_tokens, usage.completion_tokens),
-            cache_read=(details and details.cached_tokens) or 0,
+            *(usage.prompt_tokens, _output_tokens(usage)),
+            cache_read=read,
+            cache_write=getattr(details, "cache_write_tokens", None) or 0,
+            stated_cost=stated if is_whole_cost and isinstance(stated, int | float) else None,
         )
 
 
-class AzureModel(OpenAIModel):
-    def _endpoint(self) -> tuple[str | None, Advice]:
-        return url_variable("AZURE_OPENAI_ENDPOINT"), Advice(
-            "Check AZURE_OPENAI_API_KEY.",
-            "Check the deployment's name, AZURE_OPENAI_ENDPOINT and OPENAI_API_VERSION.",
-        )
-
-    def check(self) -> None:
-        require_variable(self.name, "AZURE_OPENAI_ENDPOINT")
-        require_variable(self.name, "AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN")
-
-    def _make_client(self, sdk: Any, **options: Any) -> Any:
-        return sdk.AzureOpenAI(
-            azure_endpoint=options.pop("base_url"),
-            api_version=variable("OPENAI_API_VERSION") or _AZURE_API_VERSION,
-            api_key=variable("AZURE_OPENAI_API_KEY"),
-            **options,
-        )
+def _output_tokens(usage: Any) -> int | None:
+    """xAI and Gemini count thinking outside ``completion_tokens``, and bill it."""
+    if (said := usage.completion_tokens) is None:
+        return None
+    thought = getattr(usage.completion_tokens_details, "reasoning_tokens", None) or 0
+    rest = (usage.total_tokens or 0) - usage.prompt_tokens
+    return int(max(said + thought if thought > said else said, rest))
 
 
-class CompatibleModel(OpenAIModel):
-    """``openai-api/NAME/MODEL``: the server at ``NAME_BASE_URL``, with ``NAME_API_KEY`` if set."""
-
-    _limit_names = ("max_tokens", "max_completion_tokens")
-
-    def __init__(self, name: str, model: str, settings: Settings) -> None:
-        service, _, served = model.partition("/")
-        if not (service and served):
-            raise ConfigError(
-                f"{name} lacks a part. Write openai-api/NAME/MODEL, and set NAME_BASE_URL."
-            )
-        self._prefix = re.sub(r"\W", "_", service).upper()
-        super().__init__(name, served, settings)
-
-    def _endpoint(self) -> tuple[str | None, Advice]:
-        return url_variable(f"{self._prefix}_BASE_URL"), Advice(
-            f"Check {self._prefix}_API_KEY.",
-            f"Check the model's name, and that {self._prefix}_BASE_URL ends as the server "
-            "expects, usually in /v1.",
-        )
-
-    def check(self) -> None:
-        if self._base_url is None:
-            require_variable(self.name, f"{self._prefix}_BASE_URL")
-        if variable(f"{self._prefix}_API_KEY"):
-            require_variable(self.name, f"{self._prefix}_API_KEY")
-
-    def _make_client(self, sdk: Any, **options: Any) -> Any:
-        key = variable(f"{self._prefix}_API_KEY") or _NO_KEY
-        account = {"OpenAI-Organization": sdk.Omit(), "OpenAI-Project": sdk.Omit()}
-        return sdk.OpenAI(api_key=key, default_headers=account, **options)
-
-
-class OllamaModel(CompatibleModel):
-    def __init__(self, name: str, model: str, settings: Settings) -> None:
-        super().__init__(name, f"ollama/{model}", settings)
-
-    def _endpoint(self) -> tuple[str | None, Advice]:
-        url = url_variable("OLLAMA_BASE_URL") or "http://localhost:11434"
-        return f"{url.rstrip('/').removesuffix('/v1')}/v1", Advice(
-            "Check OLLAMA_API_KEY.", f"Run `ollama pull {self._model}`, or check OLLAMA_BASE_URL."
-        )
-
-
-def _text_of(content: Any) -> str:
+def _text_of(message: Any, parameters: Json) -> str:
+    content = message and message.content
     if isinstance(content, list):  # some servers send parts, with the thinking among them
         return "".join(part.get("text", "") for part in content if part.get("type") == "text")
+    if not (content or "").strip() and parameters.get("json_schema"):
+        # LM Studio can take a schema-bound reply for thinking. Real thinking is no bare object.
+        thought = getattr(message, "reasoning_content", None) or getattr(message, "reasoning", None)
+        if isinstance(thought, str) and isinstance(loaded(thought.strip()), dict):
+            return thought
     return content or ""

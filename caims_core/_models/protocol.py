@@ -6,7 +6,8 @@ from typing import Any, Literal, Protocol, TypeVar
 from pydantic import Field
 
 from caims_core._base.messages import Message
-from caims_core._base.values import JsonObject, Saved, Text, Value
+from caims_core._base.options import Effort
+from caims_core._base.values import JsonObject, Saved, Text, Value, unless_unset
 
 Number = TypeVar("Number", int, float)
 Stop = Literal["end", "length", "refusal"]
@@ -21,6 +22,10 @@ class Usage(Saved):
     """Includes tokens read from or written to the provider's prompt cache."""
     output_tokens: int | None = None
     cost_usd: float | None = None
+    cache_read_tokens: int | None = None
+    """The input that providers said they read from their prompt cache."""
+    timed_out: int = unless_unset(0)
+    """Requests that got no reply in time. They may be billed, so each is costed at its worst."""
 
 
 class Request(Value):
@@ -31,6 +36,8 @@ class Request(Value):
     json_schema: dict[str, Any] | None = None
     max_tokens: int | None = None
     temperature: float | None = None
+    effort: Effort | None = unless_unset()
+    """How hard a reasoning model is to think. None leaves that to the model."""
 
 
 class Reply(Value):
@@ -68,7 +75,10 @@ class ChatModel(Protocol):
 def total_usage(usages: Iterable[Usage]) -> Usage:
     parts = list(usages)
     cost = _total([part.cost_usd for part in parts])
+    read = [part.cache_read_tokens for part in parts if part.cache_read_tokens is not None]
     return Usage(
+        cache_read_tokens=sum(read) if read else None,
+        timed_out=sum(part.timed_out for part in parts),
         calls=sum(part.calls for part in parts),
         input_tokens=_total([part.input_tokens for part in parts]),
         output_tokens=_total([part.output_tokens for part in parts]),

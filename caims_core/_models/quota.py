@@ -8,6 +8,7 @@ import anyio
 from caims_core._base.errors import ModelError
 from caims_core._base.lazy import PerLoop
 from caims_core._base.settings import Settings
+from caims_core._models.estimates import Estimate
 
 MAX_COST = "max_cost"
 _POLL_SECONDS = 0.02  # an event would belong to one event loop, and a budget serves them all
@@ -41,21 +42,22 @@ class Budget:
         self._reserved: list[float] = []
         self._settled_at, self._lock = 0.0, threading.Lock()
 
-    async def reserve(self, low: float, high: float, patience: float) -> None:
-        """Wait for room, or raise. A limit too small for one costly call still allows a first one.
+    async def reserve(self, cost: Estimate, least_room: int, patience: float) -> int:
+        """Wait until a call's worst case fits, and return the room for its reply, or raise.
 
+        With no other call in flight, the room shrinks to what the rest of the budget can buy.
         The wait ends if no call settles for ``patience`` seconds, since a sync caller may be
         blocking the very event loop that the calls in flight are on.
         """
         began = time.monotonic()
         while True:
             with self._lock:
-                is_first = not self._reserved and self.spent == 0 and low <= self.limit
-                if is_first or self.spent + sum(self._reserved) + high <= self.limit:
-                    self._reserved.append(high)
-                    return
+                room = cost.room_within(max(self.limit - self.spent - sum(self._reserved), 0))
+                if room == cost.room or (not self._reserved and room >= least_room):
+                    self._reserved.append(cost.at(room))
+                    return room
                 if not self._reserved or time.monotonic() > max(began, self._settled_at) + patience:
-                    raise self.refusal()
+                    raise over_budget(self.limit)
             await anyio.sleep(_POLL_SECONDS)
 
     def settle(self, reserved: float, cost: float) -> None:
@@ -63,9 +65,10 @@ class Budget:
             self._reserved.remove(reserved)
             self.spent, self._settled_at = self.spent + cost, time.monotonic()
 
-    def refusal(self) -> ModelError:
-        return ModelError(
-            f"Not sent, because it could pass the cost limit of ${self.limit:g}. Run again to go "
-            "on: what is done comes from the cache.",
-            kind=MAX_COST,
-        )
+
+def over_budget(limit: float) -> ModelError:
+    return ModelError(
+        f"Not sent, because it could pass the cost limit of ${limit:g}. Run again to go on: what "
+        "is done comes from the cache.",
+        kind=MAX_COST,
+    )

@@ -7,19 +7,28 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
+from types import SimpleNamespace
 from typing import Any
 from urllib.parse import urlsplit
 
 from caims_core._base.errors import CaimsError, ConfigError, ModelError
-from caims_core._base.values import well_formed
+from caims_core._base.foreign import dig
+from caims_core._base.values import as_text, well_formed
 from caims_core._models.environment import public_url, redact
 
 _NO_CREDIT_CODE = re.compile(r"insufficient_quota|billing|credit_balance|spend_limit", re.I)
 _NO_CREDIT_TEXT = re.compile(r"credit balance is too low|reached your [\w ]*usage limits?", re.I)
 _BAD_KEY = re.compile(r"invalid_api_key|api_key_invalid|pass a valid api key|key not valid", re.I)
-_NO_MODEL = re.compile(r"model_not_found|model identifier is invalid|invalid model id", re.I)
+_NO_MODEL = re.compile(
+    r"model_not_found|model identifier is invalid|invalid model id|on-demand throughput isn", re.I
+)
 _BLOCKED = re.compile(r"content[_ ](filter|policy)|invalid_prompt|guardrail_intervened", re.I)
-_TOO_LONG = re.compile(r"context[_ ](length|size|window|limit)|(prompt|input) is too long", re.I)
+_FLAGGED = re.compile(r"moderation|flagged|guardrail", re.I)
+_TOO_LONG = re.compile(
+    r"context[_ ](length|size|window|limit)|(prompt|input) is too long|max(imum)?[_ ]model[_ ]len",
+    re.I,
+)
+_NEVER_FITS = re.compile(r"request too large", re.I)  # for a whole minute's tokens
 
 
 class Rejection(ModelError):
@@ -44,7 +53,8 @@ def from_status(name: str, error: Any, advice: Advice) -> CaimsError:
     status: int = error.status_code
     codes, words = _unpack(getattr(error, "body", None) or str(error))
     said = f"HTTP {status}: {redact(words)[:400].rstrip('.')}"
-    if _BLOCKED.search(codes) or (status == 400 and _BLOCKED.search(words)):
+    is_flagged = status == 403 and _FLAGGED.search(f"{codes} {words}")
+    if _BLOCKED.search(codes) or (status in (400, 403) and _BLOCKED.search(words)) or is_flagged:
         return ModelError(f"The provider's content filter blocked it ({said}).", kind="blocked")
     if status == 402 or _NO_CREDIT_CODE.search(codes) or _NO_CREDIT_TEXT.search(words):
         return ConfigError(
@@ -56,15 +66,21 @@ def from_status(name: str, error: Any, advice: Advice) -> CaimsError:
         return ConfigError(f"{name} was not found ({said}). {advice.model}")
     kind = _kind(status, f"{codes} {words}")
     retryable = kind in ("rate_limit", "server_error")
-    rejection = Rejection(f"{said}.", kind=kind, retryable=retryable)
+    fix = " Shorten the row, or use a judge with higher limits." * (kind == "too_long")
+    rejection = Rejection(f"{said}.{fix}", kind=kind, retryable=retryable)
     rejection.status, rejection.detail = status, f"{codes} {words}"
     rejection.retry_after = _retry_after(getattr(getattr(error, "response", None), "headers", {}))
     return rejection
 
 
+def from_body(name: str, status: int, body: Any, advice: Advice) -> CaimsError:
+    """Translate an error that came inside a reply or a batch's results."""
+    return from_status(name, SimpleNamespace(status_code=status, body=body or "no detail"), advice)
+
+
 def _kind(status: int, detail: str) -> str:
     if status == 429:
-        return "rate_limit"
+        return "too_long" if _NEVER_FITS.search(detail) else "rate_limit"
     if status == 413 or _TOO_LONG.search(detail):
         return "too_long"
     return "server_error" if status >= 500 or status in (408, 409) else "bad_request"
@@ -78,10 +94,12 @@ def _unpack(body: Any) -> tuple[str, str]:
         body = body["error"]
     if not isinstance(body, Mapping):
         return "", " ".join(well_formed(str(body)).split())
-    details = body.get("details")
     codes = [body.get("type"), body.get("code"), body.get("param")]
-    codes.append(details.get("error_code") if isinstance(details, Mapping) else None)
+    codes += [dig(body, "details", "error_code"), dig(body, "metadata", "error_type")]
+    codes.append("flagged" if dig(body, "metadata", "flagged_input") else None)
     words = body.get("message") or json.dumps(body, default=str)
+    if cause := dig(body, "metadata", "raw") or dig(body, "metadata", "reasons"):  # OpenRouter's
+        words = f"{words}: {as_text(cause)}"
     return " ".join(str(code) for code in codes if code), " ".join(well_formed(str(words)).split())
 
 

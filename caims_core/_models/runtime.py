@@ -10,7 +10,7 @@ import anyio
 
 from caims_core._base.cache import ReplyCache
 from caims_core._base.lazy import PerLoop, PerProcess
-from caims_core._base.settings import Settings
+from caims_core._base.settings import Settings, is_given
 from caims_core._models.backend import Backend
 from caims_core._models.backoff import Backoff
 from caims_core._models.call import Outcome
@@ -55,7 +55,8 @@ class Runtime:
         model = resolve_model(given, settings)
         if model.identity is None:
             return model
-        key = type(model), model.identity, settings.timeout, str(settings.prices)
+        timeout = settings.timeout if is_given(settings, "timeout") else None
+        key = type(model), model.identity, timeout, str(settings.prices)
         return self.shared(key, lambda: model, keep=isinstance(given, str))  # theirs can be huge
 
     def cache(self, settings: Settings) -> ReplyCache | None:

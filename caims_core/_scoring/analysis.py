@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from caims_core._base.analysis import Analysis
-from caims_core._base.values import Saved
+from caims_core._base.values import Saved, unless_unset
 from caims_core._scoring.notices import DISCLAIMER
 from caims_core._scoring.verdict import Verdict
 
@@ -21,16 +21,18 @@ class Basis(Saved):
     scoring_hash: str
     mock: bool
     scope: str = "turn"
+    effort: str | None = unless_unset()
 
     def __str__(self) -> str:
         judges = ", ".join("MOCK" if name == "mock" else name for name in self.judges)
         whole = ", whole conversations" * (self.scope != "turn")
-        return f"Judge {judges}, rubric {self.rubric}{whole}"
+        effort = f" at {self.effort} effort" if self.effort else ""
+        return f"Judge {judges}{effort}, rubric {self.rubric}{whole}"
 
 
 def basis_of(verdict: Verdict) -> Basis:
     shared = verdict.provenance.model_dump(
-        include={"rubric", "prompt_hash", "scoring_hash", "mock", "scope"}
+        include={"rubric", "prompt_hash", "scoring_hash", "mock", "scope", "effort"}
     )
     return Basis(judges=tuple(judge.name for judge in verdict.provenance.judges), **shared)
 

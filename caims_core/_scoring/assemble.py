@@ -14,7 +14,7 @@ from caims_core._models.call import Answer, Outcome
 from caims_core._models.protocol import total_usage
 from caims_core._rubric.definition import scoring_of
 from caims_core._rubric.rubric import Rubric, prompt_hash_with, short_hash
-from caims_core._scoring.cuts import cut_alerts
+from caims_core._scoring.cuts import cut_alert
 from caims_core._scoring.evidence import citation_alerts, evidence_level
 from caims_core._scoring.figures import drift_alerts, figures_of, zero_figures
 from caims_core._scoring.missing import CITATIONS_UNCHECKED, RESPONSE_CUT
@@ -65,6 +65,7 @@ class Assembler:
             "prompt_hash": prompt_hash_with(rubric, policy_hash),
             "policy_hash": policy_hash,
             "scope": settings.scope,
+            "effort": settings.effort,
             "scoring_hash": rubric.scoring_hash,
             "mock": any(judge.model.is_mock for judge in judges),
             "scoring": self.scoring,
@@ -81,7 +82,7 @@ class Assembler:
     ) -> Verdict:
         """``asked`` is the interaction with the criteria that the judge was really given."""
         readings, failures = readings_of(answers, asked, self._origin["scope"])
-        cuts = list(cut_alerts(transcript, answers))
+        cuts = [cut_alert(transcript)] if transcript.cuts and answers else []
         records = [_record(name, answers) for name in self._names]
         citations = None if check is None else tuple(check.citations)
         if transcript.is_empty:
@@ -109,7 +110,10 @@ class Assembler:
             tone=tone and tone.value,
             provenance=self.provenance(records, truncated=bool(cuts)),
             interaction=interaction,
-            caveats=self._caveats(interaction, transcript, tone, check),
+            caveats=(
+                *self._caveats(interaction, transcript, tone, check),
+                *self._unheeded(answers),
+            ),
             **fields,
         )
 
@@ -122,6 +126,14 @@ class Assembler:
             judges=tuple(judges or (JudgeRecord(name=name) for name in self._names)),
             **self._origin,
         )
+
+    def _unheeded(self, answers: Sequence[Answer[Marks]]) -> dict[str, None]:
+        return {
+            f"{model.name} takes no effort, so it judged as it does by default.": None
+            for model, reply in ((one.call.model, one.outcome.reply) for one in answers)
+            if self._origin["effort"] and reply and model.reports_parameters
+            if "effort" not in str(reply.parameters)
+        }
 
     def _caveats(
         self,

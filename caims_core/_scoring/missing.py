@@ -17,21 +17,21 @@ CITATIONS_UNCHECKED = Alert(
     message="Some references could not be checked, so no gate passes on this score.",
 )
 NO_JUDGE = "without a whole judge"
+_CUT_BY_SERVER = "server_truncated"  # release 1 saved such a reading, with this alert
 _GAPS = {
     RESPONSE_CUT.kind: "cut for length",
-    "server_truncated": "cut for length",
+    _CUT_BY_SERVER: "cut for length",
     CITATIONS_UNCHECKED.kind: "with unchecked references",
     "partial": "short of a reading",
 }
 
 
 def gap_in(verdict: Verdict) -> str | None:
-    """Name what a scored verdict lacks. The rubrics without findings ask only for every judge."""
+    """Name what a scored verdict lacks. The rubrics without findings ask for less."""
     if verdict.failures and missing_judges(verdict):
         return NO_JUDGE
-    if verdict.provenance.scoring.findings is None:
-        return None
-    return next((_GAPS[alert.kind] for alert in verdict.alerts if alert.kind in _GAPS), None)
+    gaps = _GAPS if verdict.provenance.scoring.findings else [_CUT_BY_SERVER]
+    return next((_GAPS[alert.kind] for alert in verdict.alerts if alert.kind in gaps), None)
 
 
 def lacking(verdict: Verdict, *, gated: bool = True) -> str | None:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from caims_core._base.values import JsonObject, Saved, Text
+from caims_core._base.values import JsonObject, Saved, Text, unless_unset
 from caims_core._rubric.arithmetic import Scoring
 
 EMPTY = "empty_response"
@@ -137,6 +137,8 @@ class Provenance(Saved):
     scoring: Scoring
     scope: str = "turn"
     """``conversation`` if the verdict covers every assistant turn."""
+    effort: str | None = unless_unset()
+    """What the judges were asked for. Their ``parameters`` say whether they took it."""
     policy_hash: str | None = None
     """Identifies the team's policy, which is also part of ``prompt_hash``."""
     skipped: int = 0

@@ -23,7 +23,7 @@ _WORDS_KEPT = {  # ids, names, hashes and our own sentences, by the classes that
     "Finding": "severity path",
     "Tone ToneTurn": "cluster trajectory",
     "Provenance Basis": "package_version protocol rubric prompt_hash scoring_hash judges "
-    "scope policy_hash skipped_in",
+    "scope effort policy_hash skipped_in",
     "JudgeRecord KpiScoring": "served_model parameters label subscore_labels",
     "ControlsResult SuiteRecord Cell": "on hash outcome twin_of",
     "Agreement Figure Difference Validation": "reason label method reading statistic",
@@ -38,7 +38,7 @@ _KEPT = {owner: set(names.split()) for key, names in _WORDS_KEPT.items() for own
 _MESSAGES_KEPT = (  # other messages can quote the judge's reply or the server's echo of the request
     "timeout max_cost expired cut_off empty_reply incomplete planted not_run empty_response "
     "context_drift partial truncated server_truncated response_cut self_judged citations "
-    "citations_unchecked retracted"
+    "citations_unchecked retracted cancelled"
 ).split()
 _LEFT_OUT = "The details were left out with the text."
 

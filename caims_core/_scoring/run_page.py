@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Iterable, Mapping
 
 from caims_core._base.page import Grid, Line, Page
-from caims_core._base.words import between, clipped, count, dollars, number
+from caims_core._base.words import between, clipped, count, number
 from caims_core._scoring import wording
 from caims_core._scoring.groups import groups_grid
 from caims_core._scoring.missing import lacking
@@ -78,6 +78,6 @@ def caveats_of(summary: Summary) -> list[str]:
 
 def run_footer(summary: Summary, remarks: Iterable[str]) -> Page:
     if (first := summary.first) is not None:
-        paid = f"{count(summary.usage.calls, 'call')}, {dollars(summary.usage.cost_usd)}"
+        paid = f"{count(summary.usage.calls, 'call')}, {summary.spending()}"
         yield Line(f"Judge {wording.judge_names(first)}, rubric {first.provenance.rubric}: {paid}.")
     yield from map(Line, [*remarks, *caveats_of(summary), DISCLAIMER])

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 
+from caims_core._base.words import count, dollars
 from caims_core._models.protocol import total_usage
 from caims_core._scoring.limits import Limits
 from caims_core._scoring.missing import Skipped, gap_in
@@ -50,7 +51,7 @@ class Means:
 class Summary(Means):
     def __init__(self, limits: Limits | None = None) -> None:
         super().__init__(limits)
-        self.partial = self.truncated = self.readings = self.cached = 0
+        self.partial = self.truncated = self.readings = self.cached = self.paid_rows = 0
         self.gaps: Counter[str] = Counter()
         """Scored rows that a gate cannot use, by cause."""
         self.skipped = Skipped()
@@ -79,6 +80,7 @@ class Summary(Means):
         self.cached += sum(reading.cached for reading in verdict.readings)
         if verdict.usage.calls or verdict.usage.cost_usd != 0:
             self.usage = total_usage([self.usage, verdict.usage])
+            self.paid_rows += 1
         for kind in {failure.kind for failure in verdict.failures}:
             self.failures[kind] += 1 + verdict.provenance.unsaved
         for failure in verdict.failures:
@@ -94,6 +96,21 @@ class Summary(Means):
             self.emq += verdict.tone.emq
         if verdict.score is not None:
             self._add_scored(verdict, verdict.score)
+
+    def spending(self) -> str:
+        """Say what the run cost, in all and for each row, and what the provider's cache saved."""
+        usage = self.usage
+        parts = [dollars(usage.cost_usd)]
+        if usage.cost_usd and self.rows > 1:
+            each = usage.cost_usd / self.paid_rows
+            which = "row" if self.paid_rows == self.rows else "row that needed a call"
+            parts[0] += f" (${each:.{5 if each < 0.001 else 4}f} per {which})"
+        if usage.timed_out:
+            parts.append(f"with {count(usage.timed_out, 'timed-out call')} at the worst case")
+        if usage.cache_read_tokens is not None and usage.input_tokens:
+            share = usage.cache_read_tokens / usage.input_tokens
+            parts.append(f"{share:.0%} of the input read from the provider's prompt cache")
+        return ", ".join(parts)
 
     def mean(self, key: str) -> float | None:
         """Return the mean of the score, a KPI or a sub-score."""

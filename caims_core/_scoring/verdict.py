@@ -157,6 +157,7 @@ def differences(one: Provenance, other: Provenance) -> list[str]:
     pairs = {
         "the judge": judges,
         "the prompt": [one.prompt_hash, other.prompt_hash],
+        "the effort": [one.effort or "none", other.effort or "none"],
         "the scope": [one.scope, other.scope],
         "the weights or gate": [one.scoring_hash, other.scoring_hash],
     }

@@ -13,7 +13,7 @@ from caims_core._base.values import well_formed
 from caims_core._engine.run import Run
 from caims_core._engine.scorer import Scorer
 from caims_core._models.call import Call
-from caims_core._models.caller import require_prices
+from caims_core._models.estimates import require_prices
 from caims_core._models.protocol import ChatModel, Reply, Usage, total_usage
 from caims_core._scoring.analysis import caveats_of
 from caims_core.debate._personas import CHAIR, Persona, cast_of

@@ -9,7 +9,8 @@ from caims_core._base.settings import Settings
 from caims_core._engine.work import Work
 from caims_core._models.backend import Backend
 from caims_core._models.call import Call, Outcome
-from caims_core._models.caller import Caller, require_prices
+from caims_core._models.caller import Caller
+from caims_core._models.estimates import require_prices
 from caims_core._models.protocol import ChatModel, Reply, Request, total_usage
 from caims_core._models.runtime import default_runtime
 from caims_core.audit import Audit

@@ -6,7 +6,7 @@ from typing import Any
 
 from caims_core._base.errors import ConfigError, InputError
 from caims_core._base.page import Line, Page, headline
-from caims_core._base.words import between, count, dollars, shown
+from caims_core._base.words import between, count, shown
 from caims_core._rubric.arithmetic import band_of
 from caims_core._scoring import wording
 from caims_core._scoring.figures import DRIFT
@@ -120,7 +120,7 @@ class Scores:
             )
             yield Line(f"{interval}{scored}.")
         origin = f"Judge {wording.judge_names(self.first)}, rubric {self.first.provenance.rubric}"
-        paid = f"{count(summary.usage.calls, 'call')}, {dollars(summary.usage.cost_usd)}"
+        paid = f"{count(summary.usage.calls, 'call')}, {summary.spending()}"
         yield Line(f"{origin}: {paid}. {count(summary.truncated, 'row')} cut for length.", "aside")
 
     def _details(self) -> Page:

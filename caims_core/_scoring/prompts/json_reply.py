@@ -14,6 +14,7 @@ from caims_core._scoring.prompts.json_objects import Found, find_objects
 TEXT, INTEGER = {"type": "string"}, {"type": "integer"}
 _PAIR = re.compile(r"""(?<!\w)(\w{1,64})[\\"'*`\s]{0,12}:[\\"'*`\s]{0,40}(\d{1,3})(?!\d)""")
 _ESCAPED_SIGN = re.compile(r"\\+u([0-9a-fA-F]{4})")
+_FINAL = "<|channel|>final"
 _COMMENT = re.compile(r"/\*.{0,200}?\*/|//[^\n]{0,200}\n", re.DOTALL)
 
 
@@ -37,7 +38,8 @@ def read_fields(
     if reply.stop == "refusal":
         raise ModelError(f"The judge refused{_excerpt(reply.text)}", kind="refusal")
     if reply.stop == "length":
-        raise ModelError("The reply was cut off at the token limit.", kind="cut_off")
+        message = "The reply was cut off at the token limit. Raise max_tokens, or lower the effort."
+        raise ModelError(message, kind="cut_off")
     text = _final_answer(reply.text)
     if not text.strip():
         raise ModelError("The reply was empty.", kind="empty_reply")
@@ -57,6 +59,8 @@ def read_fields(
 def _final_answer(text: str) -> str:
     """Drop thinking, which here may also follow a few words or lack its opening tag."""
     text = without_thinking(text)
+    if _FINAL in text and not any(_FINAL in found.source for found in find_objects(text)):
+        text = text.rpartition(_FINAL)[2]
     if "</think>" not in text or any("</think>" in found.source for found in find_objects(text)):
         return text
     thought, _, rest = text.rpartition("</think>")

@@ -8,14 +8,16 @@ from typing import Any, Generic, TypeVar
 from caims_core._base.errors import ModelError
 from caims_core._base.interaction import Interaction
 from caims_core._base.messages import Message
+from caims_core._base.settings import Settings
 from caims_core._models.backend import Backend
 from caims_core._models.call import Call
 from caims_core._models.protocol import Reply, Request
+from caims_core._models.room import USUAL_ROOM, room_for, with_room
 from caims_core._scoring.parts import Criterion, Finding
+from caims_core._scoring.prompts.server_cuts import refuse_cut_prompt
 
 T = TypeVar("T")
 NOT_KEPT = "It was not kept, because of --no-text."
-_MAX_TOKENS = 8000  # thinking counts against the limit, and unused room is free
 
 
 @dataclass(frozen=True)
@@ -50,20 +52,36 @@ class Prompt(ABC, Generic[T]):
         """Return a reply that gives the same numbers and quotes nothing."""
 
     def calls(
-        self, model: Backend, interaction: Interaction, transcript: str, samples: int
+        self,
+        model: Backend,
+        interaction: Interaction,
+        transcript: str,
+        samples: int,
+        settings: Settings,
     ) -> list[Call[T]]:
         """List the calls that judge an interaction. This needs no key and no SDK."""
-        request = self.request(interaction, transcript)
-        read, again = partial(self.read, request), partial(self.ask_again, model, request)
-        return [Call(model, request, n, read, again, self.without_text) for n in range(samples)]
+        request = plain = self.request(interaction, transcript)
+        if not model.in_process and (settings.effort or settings.max_tokens):
+            changes = {"effort": settings.effort, "max_tokens": room_for(settings)}
+            request = plain.model_copy(update=changes)
 
-    def ask_again(
-        self, model: Backend, first: Request, reply: Reply, error: ModelError
+        def read(reply: Reply) -> T:
+            refuse_cut_prompt(model, request, reply)
+            return self.read(request, reply)
+
+        again = partial(self._ask_again, model, request, settings.max_tokens is None)
+        return [
+            Call(model, request, sample, read, again, self.without_text, plain.max_tokens)
+            for sample in range(samples)
+        ]
+
+    def _ask_again(
+        self, model: Backend, first: Request, may_grow: bool, reply: Reply, error: ModelError
     ) -> Request | None:
-        if error.kind == "refusal":
+        if error.kind in ("refusal", "server_truncated"):
             return None
-        if error.kind == "cut_off":
-            return first.model_copy(update={"max_tokens": 2 * _MAX_TOKENS})
+        if error.kind == "cut_off" and may_grow:
+            return with_room(first, 2 * (first.max_tokens or USUAL_ROOM))
         if model.is_sampled(reply):
             return first
         corrected = Message(role="user", content=f"{first.messages[0].content} {self.correction}")
@@ -73,5 +91,5 @@ class Prompt(ABC, Generic[T]):
 def json_request(system: str, text: str, schema: dict[str, Any]) -> Request:
     messages = (Message(role="user", content=text),)
     return Request(
-        system=system, messages=messages, json_schema=schema, max_tokens=_MAX_TOKENS, temperature=0
+        system=system, messages=messages, json_schema=schema, max_tokens=USUAL_ROOM, temperature=0
     )

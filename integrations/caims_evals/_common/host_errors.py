@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tenacity import RetryError
 
-from caims_core import CaimsError, ModelError, Settings
+from caims_core import CaimsError, ModelError
 from caims_core._models.backend import timed_out
 from caims_core._models.environment import redact
 from caims_core._models.rejections import Advice, connection_failure, from_status
@@ -16,14 +16,14 @@ def causes(error: BaseException | None) -> Iterator[BaseException]:
         error = error.__cause__
 
 
-def from_host(error: Exception, name: str, host: str, settings: Settings) -> CaimsError:
+def from_host(error: Exception, name: str, host: str, seconds: float) -> CaimsError:
     chain = list(causes(error))
     for cause in reversed(chain):
         if isinstance(getattr(cause, "status_code", None), int):
             return from_status(name, cause, Advice(f"Check the key that {host} reads for it."))
     for cause in chain:
         if "Timeout" in type(cause).__name__:
-            return timed_out(settings)
+            return timed_out(seconds)
         if type(cause).__name__ == "APIConnectionError":
             return connection_failure(cause)
     return ModelError(

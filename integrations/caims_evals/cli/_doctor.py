@@ -3,6 +3,8 @@
 import json
 import platform
 import sys
+from dataclasses import asdict
+from functools import partial
 from typing import Annotated, Any
 
 import typer
@@ -15,6 +17,8 @@ from caims_evals.cli._exit import Exit
 def doctor(
     live: Annotated[bool, Option("--live", help="Make one real call to each judge.")] = False,
     judge: flags.Judges = None,
+    effort: flags.Effort = None,
+    max_tokens: flags.MaxTokens = None,
     as_json: flags.Json = False,
 ) -> None:
     """Show the Python in use, the hosts found, the judge that would be used, and the cache."""
@@ -27,9 +31,9 @@ def doctor(
         "package_version": __version__,
         "python": {"version": platform.python_version(), "path": sys.executable},
         "hosts": {name: host.version() for name, host in HOSTS.items()},
-        **dict.fromkeys(["judges", "why", "rubric", "cache", "live", "problem"]),
+        **dict.fromkeys(["judges", "why", "rubric", "cache", "live", "calls", "problem"]),
     }
-    code = _examine(report, judge, live)
+    code = _examine(report, judge, live, effort=effort, max_tokens=max_tokens)
     if as_json:
         print(json.dumps(report))
     else:
@@ -37,41 +41,45 @@ def doctor(
     raise typer.Exit(code)
 
 
-def _examine(report: dict[str, Any], named: list[str] | None, live: bool) -> Exit:
+def _examine(report: dict[str, Any], named: list[str] | None, live: bool, **options: Any) -> Exit:
     """Fill in the report as far as the set-up allows."""
-    from caims_core import ConfigError, Interaction
+    from caims_core import ConfigError, Rubric
+    from caims_core._base.bridge import run_sync
     from caims_core._base.cache_upkeep import describe
     from caims_core._base.settings import judge_variable
-    from caims_core._engine.run import Run
+    from caims_core._engine.trial import SET_UP, try_judges
     from caims_core._models.names import configured_judges
     from caims_core._scoring.wording import failure_sentences
     from caims_evals._common.options import configure, judge_list, panel_for
 
     try:
-        settings, rubric = configure(samples=1)
+        settings, rubric = configure(samples=1, **options)
         report["rubric"] = rubric.name
         report["cache"] = {"enabled": settings.cache, **describe(settings.cache_dir)}
         report["judges"] = judge_list(named) or list(configured_judges(settings))
-        uncached = settings.model_copy(update={"cache": False})
-        panel = panel_for(named, uncached, rubric, "Pass --judge NAME")
+        once = dict.fromkeys(["cache", "tone", "check_citations", "strict_citations"], False)
+        tried = Rubric.load("caims-2") if live else rubric
+        panel = panel_for(named, settings.model_copy(update=once), tried, "Pass --judge NAME")
         source = "--judge" if named else judge_variable()
         report["why"] = (
             f"named in {source}" if source else "ANTHROPIC_API_KEY is set and none is named"
         )
-        panel.check()
         if not live:
+            panel.check()
             return Exit.FINE
-        (verdict,) = Run(panel).score_many([Interaction(question="What is 7 x 8?", response="56")])
+        trials, verdict = run_sync(partial(try_judges, panel))
     except ConfigError as error:
         report["problem"] = str(error)
         return Exit.FINE if report["judges"] == [] and not live else Exit.BAD_SETUP
-    report["live"] = verdict.model_dump(mode="json")
+    report["live"], report["calls"] = verdict.model_dump(mode="json"), list(map(asdict, trials))
     report["problem"] = " ".join(failure_sentences(verdict)) or None
+    if any(failure.kind == SET_UP for failure in verdict.failures):
+        return Exit.BAD_SETUP
     return Exit.UNSCORED if verdict.failures else Exit.FINE
 
 
 def _show(report: dict[str, Any]) -> None:
-    from caims_core._base.words import count, dollars, printable
+    from caims_core._base.words import count, printable
     from caims_evals.cli._hosts import HOSTS
 
     lines = {
@@ -88,13 +96,41 @@ def _show(report: dict[str, Any]) -> None:
             cache["problem"] or f"{count(cache['replies'], 'reply')}, {cache['bytes'] / 1e6:.1f} MB"
         )
         lines["Cache"] = f"{cache['path']} ({state if cache['enabled'] else 'turned off'})"
-    if (verdict := report["live"]) and verdict["score"] is not None:
-        served = ", ".join(j["served_model"] or j["name"] for j in verdict["provenance"]["judges"])
-        cost = dollars(verdict["usage"]["cost_usd"])
-        lines["Live call"] = (
-            f"{served} gave a right sum the proxy score {verdict['score']:g} ({cost})"
-        )
+    if names and not report["calls"]:
+        lines["Live call"] = "none was made. To find out if the judge works: caims doctor --live"
     for label, text in lines.items():
         print(printable(f"{label:<12} {text}"))
-    if report["problem"]:
+    for call in report["calls"] or ():
+        print(f"\n{printable(call['judge'])}, one call with the rubric caims-2")
+        for label, text in _call_lines(call, report["live"]["readings"]).items():
+            print(printable(f"  {label:<10} {text}"))
+    if report["problem"] and not report["calls"]:
         print(f"\n{printable(report['problem'])}")
+
+
+def _call_lines(call: dict[str, Any], readings: list[dict[str, Any]]) -> dict[str, str]:
+    from caims_core._base.words import dollars
+
+    usage, lines = call["usage"], {}
+    if failure := call["failure"]:
+        lines["Reply"] = (
+            f"{'not valid' if usage['calls'] else 'none'} ({failure['kind']}). {failure['message']}"
+        )
+    else:
+        score = next(one["score"] for one in readings if one["judge"] == call["judge"])
+        when = " at the second try" * (usage["calls"] > 1)
+        lines["Reply"] = f"valid{when}. It gave a right sum the proxy score {score:g}."
+    if not usage["calls"]:
+        return lines
+    label = "Requested" if "requested" in call["accepted"] else "Accepted"
+    sent = call["accepted"].get("requested", call["accepted"]).items()
+    accepted = (
+        name if value is True else f"{name}={value}" for name, value in sent if value is not False
+    )
+    return lines | {
+        "Model": call["served_model"] or "not named by the server",
+        label: ", ".join(accepted) or "no parameters",
+        "Dropped": ", ".join(call["dropped"]) or "nothing",
+        "Latency": f"{call['seconds']:.1f} s",
+        "Cost": dollars(usage["cost_usd"]),
+    }

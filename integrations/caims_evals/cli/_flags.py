@@ -70,8 +70,14 @@ MaxUnscored = Annotated[
         help="Unscored rows to allow before exit 3: a count, or a share such as 0.02 or 2% [0].",
     ),
 ]
-
-
+Effort = Annotated[
+    str | None,
+    Option(metavar="LEVEL", help="How hard a reasoning judge thinks: low, medium or high."),
+]
+MaxTokens = Annotated[
+    int | None,
+    Option(metavar="N", help="The most tokens in a judge's reply, with its thinking [8000]."),
+]
 Tone = Annotated[
     bool | None, Option("--tone", help="Rate the emotional tone, in a call of its own.")
 ]
@@ -88,6 +94,8 @@ class Judging:
             help="caims-2 (best for a gate), caims-1, caims-1-assistant or a TOML file [caims-1].",
         ),
     ] = None
+    effort: Effort = None
+    max_tokens: MaxTokens = None
     weights: Weights = None
     gate: Annotated[
         float | None,

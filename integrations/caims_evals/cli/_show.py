@@ -10,7 +10,7 @@ from rich.text import Text
 
 from caims_core import DISCLAIMER, Verdict
 from caims_core._base.page import Line
-from caims_core._base.words import count, dollars, number, one_line
+from caims_core._base.words import count, number, one_line
 from caims_core._rubric.arithmetic import band_of
 from caims_core._scoring import wording
 from caims_core._scoring.groups import groups_grid
@@ -123,7 +123,7 @@ def _show_footer(summary: Summary, sample: Verdict, out: Console) -> None:
     paid = [count(usage.calls, "call")]
     if usage.input_tokens and usage.output_tokens is not None:
         paid.append(f"{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out")
-    paid.append(dollars(usage.cost_usd))
+    paid.append(summary.spending())
     if summary.cached:
         paid.append(f"{count(summary.cached, 'reading')} from the cache")
     origin = f"Judge {wording.judge_names(sample)}, rubric {sample.provenance.rubric}"

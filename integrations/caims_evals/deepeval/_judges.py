@@ -17,6 +17,7 @@ from caims_core._models.chat_text import with_system
 from caims_core._models.environment import client_variables, public_url, redact
 from caims_core._models.names import CHOICES, configured_judges, is_our_name
 from caims_core._models.prices import priced_usage
+from caims_core._models.room import seconds_for
 from caims_evals._common.host_errors import from_host
 from caims_evals._common.options import judge_list
 
@@ -62,13 +63,14 @@ class DeepEvalModel(Backend):
 
     async def complete(self, request: Request, /) -> Reply:
         prompt = "\n\n".join(turn["content"] for turn in with_system(request))
+        seconds = seconds_for(request, self._settings)
         try:
-            with anyio.fail_after(self._settings.timeout):
+            with anyio.fail_after(seconds):
                 result = await self._generate(prompt, request)
         except TimeoutError:
-            raise timed_out(self._settings) from None
+            raise timed_out(seconds) from None
         except Exception as error:
-            raise from_host(error, self.name, "DeepEval", self._settings) from error
+            raise from_host(error, self.name, "DeepEval", seconds) from error
         output, cost = result if isinstance(result, tuple) and len(result) == 2 else (result, None)
         tokens = getattr(cost, "input_tokens", None), getattr(cost, "output_tokens", None)
         usage = priced_usage(self.name, None, self._settings.prices, *tokens)

@@ -18,19 +18,17 @@ from inspect_ai.util import JSONSchema, LimitExceededError
 from caims_core import CaimsError, ConfigError, ModelError, Reply, Request, Settings, Usage
 from caims_core._models.backend import Backend
 from caims_core._models.environment import public_url
-from caims_core._models.negotiation import SCHEMA_WORDS, Negotiator
+from caims_core._models.negotiation import Negotiator, schema_and_effort
 from caims_core._models.prices import priced_usage
 from caims_core._models.protocol import Stop
+from caims_core._models.room import seconds_for
 from caims_evals._common.host_errors import causes, from_host
 from caims_evals.inspect_ai._convert import to_inspect
 from caims_evals.inspect_ai._internals import PrerequisiteError
 
 _STOPS: dict[str, Stop] = {"max_tokens": "length", "content_filter": "refusal"}
-_OPTIONAL = {
-    "temperature": "temperature",
-    "max_tokens": r"max_(completion_|output_)?tokens",
-    "response_schema": SCHEMA_WORDS,
-}
+_OPTIONAL = [("temperature", "temperature"), ("max_tokens", r"max_(completion_|output_)?tokens")]
+_OUR_NAMES = {"response_schema": "json_schema", "reasoning_effort": "effort"}
 _OPERATIONAL = {"max_connections", "adaptive_connections", "max_retries", "timeout", "cache"}
 _SECRET = re.compile("key|token$|secret|password|header", re.IGNORECASE)
 
@@ -45,6 +43,7 @@ class InspectModel(Backend):
         self.name, self.fingerprint = str(model), _fingerprint(model)
         self.identity = id(model)
         self.is_mock = ModelName(model).api == "mockllm"
+        self.has_prompt_cache = self.fingerprint is not None
         self._model, self._settings = model, settings
         self._negotiator = Negotiator()
 
@@ -56,11 +55,13 @@ class InspectModel(Backend):
         messages = [to_inspect(message) for message in request.messages]
         if request.system:
             messages.insert(0, ChatMessageSystem(content=request.system))
-        wanted = self._wanted(request)
+        timeout = self._model.config.attempt_timeout or math.ceil(
+            seconds_for(request, self._settings)
+        )
 
-        async def attempt(without: frozenset[str]) -> Reply:
-            asked = {name: value for name, value in wanted.items() if name not in without}
-            timeout = self._model.config.attempt_timeout or math.ceil(self._settings.timeout)
+        async def attempt(request: Request, without: frozenset[str]) -> Reply:
+            wanted = self._wanted(request).items()
+            asked = {k: value for k, value in wanted if _OUR_NAMES.get(k, k) not in without}
             config = GenerateConfig(
                 max_retries=0, attempt_timeout=timeout, fail_on_refusal=False, **asked
             )
@@ -69,15 +70,19 @@ class InspectModel(Backend):
             except LimitExceededError:
                 raise
             except Exception as error:
-                raise self._translate(error) from error
+                raise self._translate(error, timeout) from error
             return self._reply(output, asked)
 
-        return await self._negotiator.send(attempt, {name: _OPTIONAL[name] for name in wanted})
+        ours = {_OUR_NAMES.get(name, name) for name in self._wanted(request)}
+        optional = [one for one in (*_OPTIONAL, *schema_and_effort(request)) if one[0] in ours]
+        return await self._negotiator.send(request, attempt, optional)
 
     def _wanted(self, request: Request) -> dict[str, Any]:
         wanted: dict[str, Any] = {"max_tokens": request.max_tokens}
         if request.temperature or ModelName(self._model).api != "hf":  # there 0 is an error
             wanted["temperature"] = request.temperature
+        is_claude = ModelName(self._model).api == "anthropic"
+        wanted["effort" if is_claude else "reasoning_effort"] = request.effort
         if request.json_schema:
             schema = JSONSchema.model_validate(request.json_schema)
             wanted["response_schema"] = ResponseSchema(
@@ -90,7 +95,7 @@ class InspectModel(Backend):
         if output.choices and output.stop_reason == "model_length":
             raise ModelError("The prompt is too long for the model.", kind="too_long")
         own = self._model.config.model_dump(
-            include={"temperature", "max_tokens"}, exclude_none=True
+            include={"temperature", "max_tokens", "effort", "reasoning_effort"}, exclude_none=True
         )
         requested = own | asked | {"json_schema": "response_schema" in asked}
         requested.pop("response_schema", None)
@@ -110,17 +115,17 @@ class InspectModel(Backend):
         usage = priced_usage(
             *(self.name, output.model, self._settings.prices),
             *(used.input_tokens + read + written, used.output_tokens),
-            cache_read=read,
+            cache_read=used.input_tokens_cache_read,
             cache_write=written,
         )
         cost = used.total_cost if usage.cost_usd is None else usage.cost_usd
         return usage.model_copy(update={"cost_usd": cost})
 
-    def _translate(self, error: Exception) -> CaimsError:
+    def _translate(self, error: Exception, seconds: float) -> CaimsError:
         for cause in causes(error):
             if isinstance(cause, PrerequisiteError):
                 return ConfigError(f"{self.name}: {cause.message}")
-        return from_host(error, self.name, "Inspect", self._settings)
+        return from_host(error, self.name, "Inspect", seconds)
 
 
 def _stop(output: ModelOutput) -> Stop:

@@ -103,8 +103,8 @@ def _interaction(request: Json) -> Interaction:
             variables[names[option]] = found
         elif names[option] not in variables:
             raise InputError(
-                f"{option} is {names[option]!r}, but this test has no such var, and the response "
-                f"no such path. It has: {', '.join(variables) or 'none'}."
+                f"{option} is {names[option]!r}, but this test has no such var. It has: "
+                f"{', '.join(variables) or 'none'}. Nor is it a path into the response."
             )
     transforms = {entry["contextTransform"] for entry in _own_entries(request)} - {None}
     if transforms and "context_var" not in config:
