@@ -1,5 +1,6 @@
 """Wall time, memory, a kill and transient faults, all of `caims score`."""
 
+import re
 import time
 
 from harness import bench, report, write_rows
@@ -22,6 +23,27 @@ def wall_time(in_flight: int, latency: float, rounds: int, slow: float = 0) -> b
         f"{took:.1f} s against {ideal:.1f} s: {took / ideal:.2f}x",
         "1.15x",
         took <= 1.15 * ideal,
+    )
+
+
+def prompt_cache(count: int = 200, in_flight: int = 16, latency: float = 1) -> bool:
+    with bench("--latency", latency, "--prompt-cache") as here:
+        rows = write_rows(here.folder / "rows.jsonl", count)
+        said = here.measure(
+            "caims", "score", rows, "--concurrency", in_flight, "--rubric", "caims-2"
+        )
+        stats = here.stats()
+    took, ideal = (
+        stats["last_reply_at"] - stats["first_request_at"],
+        -(-count // in_flight) * latency,
+    )
+    share = re.search(r"\d+%(?= of the input)", " ".join(said.output.split()))
+    return report(
+        f"Writes to the prompt cache, {count} rows with {in_flight} in flight at {latency:g} s",
+        f"{stats['cache_writes']}, and {share and share[0]} of the input read; "
+        f"{took:.1f} s against {ideal:.1f} s",
+        "2, and one call longer",
+        stats["cache_writes"] <= 2 and took <= ideal + latency,
     )
 
 
@@ -77,4 +99,4 @@ def faults(count: int = 1000) -> bool:
 
 def main() -> bool:
     times = [wall_time(16, 0.2, 40), wall_time(100, 2, 6), wall_time(16, 0.2, 40, slow=6)]
-    return all([*times, paid_twice(), faults(), memory("jsonl"), memory("csv")])
+    return all([*times, prompt_cache(), paid_twice(), faults(), memory("jsonl"), memory("csv")])

@@ -20,7 +20,8 @@ settings.load_profile("quick")
 
 OURS = re.compile(
     r"CAIMS_|ANTHROPIC_|OPENAI_|AZURE_|OLLAMA_|AWS_(?!CA_)|CLOUD_ML_|GOOGLE_|INSPECT_|CONFIDENT_"
-    r"|DEEPEVAL_|PROMPTFOO_|FORCE_COLOR"
+    r"|DEEPEVAL_|PROMPTFOO_|FORCE_COLOR|FOUNDRY_|GEMINI_|OPENROUTER_|MISTRAL_|GROQ_|TOGETHER_"
+    r"|DEEPSEEK_|XAI_|FIREWORKS_|IDENTITY_"
 )
 for name in filter(OURS.match, list(os.environ)):
     del os.environ[name]  # a developer's keys must never be spent by a test
@@ -28,6 +29,7 @@ os.environ.update(
     HF_HUB_DISABLE_TELEMETRY="1",
     AWS_EC2_METADATA_DISABLED="true",
     NO_GCE_CHECK="true",
+    AZURE_TOKEN_CREDENTIALS="EnvironmentCredential",  # the others ask the network
     NO_PROXY="127.0.0.1",
     **dict.fromkeys(VARIABLES, "http://127.0.0.1:9"),  # no test may reach a real registry
     COLUMNS="160",

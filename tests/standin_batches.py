@@ -1,7 +1,8 @@
 """The stand-in's batch routes. Every reply is built from the SDK's own type, so it has that shape.
 
-Results come back in reverse order. ``hold`` keeps batches running, and ``expires`` picks the
-requests that never get an answer.
+Results come back in reverse order. ``hold`` keeps batches running, ``expires`` picks the
+requests that never get an answer, ``cancel`` cancels every batch, and ``queue_tokens`` is OpenAI's
+limit on the input that may wait.
 """
 
 import json
@@ -19,12 +20,15 @@ class Batch:
     requests: list[dict]
     results: dict[str, tuple | None] = field(default_factory=dict)
     """The status and body for each id, or None if it expired."""
+    queued_tokens: int = 0
+    is_over_limit: bool = False
 
 
 class Batches:
     def __init__(self):
         self.made: dict[str, Batch] = {}
-        self.hold = False
+        self.hold = self.cancel = False
+        self.queue_tokens, self.states_limit = None, True
         self.expires = lambda body: False
         self.polls = 0
         self._files: dict[str, bytes] = {}
@@ -48,15 +52,24 @@ class Batches:
             ids = [request["custom_id"] for request in batch.requests]
             if len(set(ids)) < len(ids) or not all(re.fullmatch(r"[\w-]{1,64}", i) for i in ids):
                 return 400, {"error": {"type": "invalid_request_error", "message": "custom_id"}}
-            for request in reversed(batch.requests):
+            batch.queued_tokens = sum(
+                len(str(one.get("body", {}).get("messages"))) // 4 for one in batch.requests
+            )
+            waiting = sum(one.queued_tokens for one in (batch, *self.made.values()))
+            if self.queue_tokens and waiting > self.queue_tokens:
+                batch.is_over_limit, batch.queued_tokens = True, 0
+            for request in reversed(batch.requests * (not batch.is_over_limit)):
                 asked = request["params" if anthropic else "body"]
-                reply = None if self.expires(asked) else await answer(anthropic, asked)
+                reply = (
+                    None if self.cancel or self.expires(asked) else await answer(anthropic, asked)
+                )
                 batch.results[request["custom_id"]] = reply
             self.made[name := f"batch_{len(self.made)}"] = batch
         elif name not in self.made:
             return 404, {"error": {"type": "not_found_error", "message": name}}
         self.polls += method == "get"
         ended = method == "get" and not self.hold
+        self.made[name].queued_tokens *= not ended
         if tail:
             return 200, self._anthropic_results(self.made[name])
         return 200, self._anthropic(name, ended, url) if anthropic else self._openai(name, ended)
@@ -92,7 +105,7 @@ class Batches:
 
         def result(reply):
             if reply is None:
-                return {"type": "expired"}
+                return {"type": "canceled" if self.cancel else "expired"}
             if reply[0] == 200:
                 return {"type": "succeeded", "message": reply[1]}
             return {"type": "errored", "error": reply[1]}
@@ -113,7 +126,15 @@ class Batches:
             kind = "output" if reply and reply[0] == 200 else "error"
             files.setdefault(kind, []).append(json.dumps(line, ensure_ascii=False) + "\n")
         self._files |= {f"{name}_{kind}": "".join(lines).encode() for kind, lines in files.items()}
-        expired = None in self.made[name].results.values()
+        status = "expired" if None in self.made[name].results.values() else "completed"
+        status, errors = "cancelled" if self.cancel else status, None
+        if self.made[name].is_over_limit:
+            limit = f" Limit: {self.queue_tokens:,} enqueued tokens." * self.states_limit
+            error = {
+                "code": "token_limit_exceeded",
+                "message": f"Enqueued token limit reached.{limit}",
+            }
+            status, errors = "failed", {"data": [error]}
         return State(
             id=name,
             object="batch",
@@ -121,6 +142,7 @@ class Batches:
             completion_window="24h",
             created_at=int(time.time()),
             input_file_id="file",
-            status="in_progress" if not ended else "expired" if expired else "completed",
+            status=status if ended else "in_progress",
+            errors=errors if ended else None,
             **{f"{kind}_file_id": f"{name}_{kind}" for kind in files},
         ).to_dict()

@@ -32,6 +32,12 @@ WORKS = [  # made up for these tests
         "year": 2021,
         "arxiv": "2103.01234",
     },
+    {
+        "title": "The paper that shows arXiv is up",
+        "authors": [],
+        "year": 2017,
+        "arxiv": "1706.03762",
+    },
     {"title": "Knots and their shadows", "authors": ["Fir"], "year": 2003, "arxiv": "math/0309136"},
     {
         "title": "Zinc and recovery from colds",

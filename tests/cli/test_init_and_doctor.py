@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from cli_support import caims
 from hosts_support import EXAMPLES
 from support import API_KEY, CLAUDE, fault, faults, run, said
 
@@ -58,6 +59,7 @@ def test_doctor_shows_the_set_up_without_a_call_or_a_key(server):
         "promptfoo 0.126.0",
         f"{CLAUDE} (ANTHROPIC_API_KEY is set and none is named)",
         "cache.sqlite3 (0 replies",
+        "Live call none was made",
     ]:
         assert words in said(result)
     assert API_KEY not in said(result)
@@ -86,3 +88,16 @@ def test_doctor_names_what_is_wrong(server, env, flags, code, message):
     server.script = lambda request: ""
     result = run("caims", "doctor", *flags, env=env)
     assert (result.returncode, message in result.stdout) == (code, True)
+
+
+def test_doctor_live_reports_on_each_judge_although_one_is_not_set_up(server):
+    server.settings.reject_temperature = True
+    result = caims("doctor", "--live", "--judge", "groq/m,openai/gpt-4o", "--max-tokens", 3000)
+    for words in [
+        "groq/m, one call with the rubric caims-2 Reply none (set_up). groq/m needs GROQ_API_KEY",
+        "Reply valid. It gave a right sum the proxy score 70. Model gpt-4o",
+        "Accepted max_completion_tokens=3000, json_schema Dropped temperature Latency",
+        "s Cost $0.0",
+    ]:
+        assert words in said(result)
+    assert (result.returncode, "findings" in server.received[0].prompt) == (2, True)

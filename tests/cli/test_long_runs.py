@@ -131,7 +131,8 @@ def test_a_batch_is_matched_by_id_resends_only_the_expired_row_and_costs_half(se
     in_batches = sorted(json.dumps(request.body, sort_keys=True) for request in server.received)
     server.reset()
     direct = printed(caims(*command, "--no-cache"))
-    assert in_batches == sorted(json.dumps(r.body, sort_keys=True) for r in server.received)
+    alone = sorted(json.dumps(request.body, sort_keys=True) for request in server.received)
+    assert [body.replace('"ttl": "1h", ', "") for body in in_batches] == alone
     assert batched[0]["usage"]["cost_usd"] == pytest.approx(direct[0]["usage"]["cost_usd"] / 2)
 
 

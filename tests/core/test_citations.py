@@ -6,9 +6,10 @@ from itertools import pairwise
 import pytest
 
 from caims_core import ConfigError, Message, Scorer, Settings
-from caims_core._citations import desk
+from caims_core._citations import desk, transport
 from cli_support import caims, printed
-from support import CLAUDE, GPT, Scripted, answer, marks, said, unused_url
+from standin_registry import FEED
+from support import CLAUDE, GPT, Scripted, answer, in_turn, marks, said, unused_url
 
 REAL = "Alder, A., & Birch, B. (2015). Tidal mixing in shallow estuaries. Coastal Letters, 3."
 INVENTED = "Oak, A., & Pine, B. (2018). Lunar effects on harbour silt. Coastal Letters, 6."
@@ -129,7 +130,7 @@ def test_only_references_leave_the_machine_and_none_can_name_another_path(regist
 @pytest.mark.parametrize(
     "reply",
     [
-        (500, "Down"),
+        (500, "Down", {"retry-after": 0}),
         (429, "Slow down", {"retry-after": 3600}),
         (404, "<html>"),
         (200, "<html>"),
@@ -150,10 +151,35 @@ def test_an_outage_counts_against_nobody_is_said_and_is_not_cached(registry, rep
 @pytest.mark.slow
 def test_a_registry_that_hangs_or_is_gone_is_left_alone(registry, monkeypatch):
     rows = [answer(f"doi:10.5555/nothing.{i}") for i in range(30)]
-    registry.script = lambda path: time.sleep(6)
-    assert ({v.score for v in scorer().score_many(rows)}, len(registry.requests)) == ({90}, 1)
+    monkeypatch.setattr(transport, "_SECONDS", 0.1)
+    registry.script = lambda path: time.sleep(0.5)
+    assert ({v.score for v in scorer().score_many(rows)}, len(registry.requests)) == ({90}, 2)
     monkeypatch.setenv("CAIMS_DOI_URL", unused_url())
     assert {statuses(verdict)[0] for verdict in scorer().score_many(rows)} == {"unchecked"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "first", [lambda path: time.sleep(5), (429, "", {"retry-after": 0}), (503, "")]
+)
+def test_a_slow_reply_is_waited_for_and_a_failed_one_is_asked_for_again(registry, first):
+    registry.script = in_turn(first, None)
+    assert statuses(checked(DOI)) == ["verified"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "later, status", [(None, "verified"), ((200, FEED.format(0, "")), "unchecked")]
+)
+def test_an_empty_feed_never_makes_a_real_paper_an_invented_one(registry, later, status):
+    registry.script = in_turn((200, FEED.format(0, "")), later)
+    assert statuses(checked("arXiv:2103.01234")) == [status]
+
+
+def test_an_empty_search_or_a_failed_summary_is_no_answer(registry):
+    empty = {"message": {"items": []}, "result": {"123456": {"error": "backend failed"}}}
+    registry.script = lambda path: (200, empty)
+    assert statuses(checked(f"PMID 123456\n\n{REAL}", strict=True)) == ["unchecked"] * 2
 
 
 def test_answers_are_cached_until_they_expire(registry, monkeypatch):
@@ -174,7 +200,7 @@ def test_rows_share_batches_within_the_rate_limit(registry):
     asked = [
         name for request in registry.requests for name in request["query"]["id_list"].split(",")
     ]
-    assert (len(asked), len(registry.requests) <= 3) == (13, True)
+    assert (len(set(asked)), len(registry.requests) <= 4) == (14, True)
     assert all(b["at"] - a["at"] >= 3 for a, b in pairwise(registry.requests))
 
 

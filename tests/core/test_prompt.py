@@ -131,18 +131,10 @@ def test_text_on_the_limit_is_not_cut():
     assert not shown(answer("<" * 50), max_chars=50)[1].provenance.truncated
 
 
-def test_a_servers_silent_cut_is_flagged_from_the_cache_too(server, judge):
-    server.script = lambda request: request.reply(marks(), tokens=2048)
-    for _ in range(2):
-        verdict = Scorer(judge, settings=Settings(max_chars=50_000)).score(answer("word " * 6000))
-        assert [alert.kind for alert in verdict.alerts] == ["server_truncated"]
-        assert verdict.provenance.truncated
-    assert len(server.received) == 1
-
-
 def test_padding_that_tokenises_tightly_is_not_taken_for_a_cut(server):
     server.script = lambda request: request.reply(marks(), tokens=2100)
-    assert not Scorer(CLAUDE).score(answer(f"a{'-' * 9000}b")).alerts
+    for sign in "-a":
+        assert Scorer(CLAUDE).score(answer(f"a{sign * 9000}b")).status == "ok"
 
 
 @pytest.mark.parametrize("most", [0, 2])

@@ -105,3 +105,19 @@ def test_deepeval_and_a_replay_flag_a_model_that_judged_itself(server):
     options = {"dataset": str(Path(rows).absolute()), "judge": GPT}
     (log,) = inspect_ai.eval("caims_evals/replay", task_args=options, display="none")
     assert "judged its own answer" in log.samples[0].scores["caims"].explanation
+
+
+@pytest.mark.parametrize("host", [in_inspect, in_deepeval])
+def test_effort_and_room_are_options_of_the_hosts(server, host):
+    assert {v["provenance"]["effort"] for v in host(server, effort="low", max_tokens=900)} == {
+        "low"
+    }
+    body = next(request.body for request in server.received if request.anthropic)
+    assert (body["output_config"]["effort"], body["max_tokens"]) == ("low", 900)
+
+
+def test_an_inspect_model_is_given_the_effort(server):
+    scorer = caims(get_model(CLAUDE), effort="high")
+    task = inspect_ai.Task([Sample("Why?")], scorer=scorer)
+    (log,) = inspect_ai.eval(task, model=inspect_subject(), display="none")
+    assert (log.status, server.received[-1].body["output_config"]["effort"]) == ("success", "high")
