@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from operator import not_
@@ -16,6 +17,9 @@ from caims_core._base.messages import Message
 from caims_core._base.team_rules import Criteria
 from caims_core._base.thinking import THINKING_CAVEAT, without_thinking
 from caims_core._base.values import Given, Id, JsonObject, Text
+
+MADE_ID = re.compile(r"([0-9a-f]{12})(?:-\d+)?([#@]\d+)?")
+"""What `IdMaker` makes, with any turn or epoch after it."""
 
 
 class Interaction(Given):

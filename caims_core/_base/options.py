@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic_settings import NoDecode
 
-from caims_core._base.team_rules import Criteria, Policy
+from caims_core._base.team_rules import Criteria, Files, Policy
 
 
 def _from_json(value: Any) -> Any:
@@ -53,6 +53,9 @@ class Options(BaseModel):
     )
     policy: Policy = Field(
         default=None, description="Your team's rules, as a text file or as text. Needs caims-2."
+    )
+    precedents: Annotated[Files, NoDecode] = Field(
+        default=(), description="Files of labelled answers to learn from. Needs caims-2."
     )
     scope: Scope = Field(
         default="turn", description="Judge the last turn, or under caims-2 the whole conversation."

@@ -58,5 +58,19 @@ def _read(path: Path) -> str:
         raise ConfigError(f"The policy {path} is not plain text. Save it as UTF-8 text.") from None
 
 
+def files_of(given: Any) -> Any:
+    """Take one path or several. They become absolute, since hosts change the working folder."""
+    if isinstance(given, str) and not os.path.exists(given):  # noqa: PTH110
+        given = re.split(f",|{os.pathsep}(?!//)", given)
+    listed = [given] if isinstance(given, str | os.PathLike) else given
+    if not (
+        isinstance(listed, list | tuple) and all(isinstance(p, str | os.PathLike) for p in listed)
+    ):
+        raise ValueError("it should be the name of a file of labels, or a list of them")
+    names = (os.fspath(path).strip().removeprefix("file://") for path in listed)
+    return tuple(Path(name).expanduser().absolute() for name in names if name)
+
+
+Files = Annotated[tuple[Path, ...], BeforeValidator(files_of)]
 Criteria = Annotated[tuple[str, ...], BeforeValidator(criteria_of)]
 Policy = Annotated[str | None, BeforeValidator(policy_of)]

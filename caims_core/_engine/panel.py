@@ -20,6 +20,7 @@ from caims_core._rubric.rubric import Rubric
 from caims_core._scoring.assemble import Assembler, Judge
 from caims_core._scoring.length_limits import LengthLimits
 from caims_core._scoring.parts import Tone
+from caims_core._scoring.precedents import Precedents, Shown
 from caims_core._scoring.prompts.prompt import Marks
 from caims_core._scoring.prompts.tone import TonePrompt
 from caims_core._scoring.prompts.version_1 import Version1
@@ -40,6 +41,7 @@ class Job:
     transcript: Transcript
     marks: list[Call[Marks]]
     tone: list[Call[Tone]]
+    shown: Shown
 
     @property
     def calls(self) -> list[Call[Any]]:
@@ -71,7 +73,8 @@ class Panel:
         self._limits = LengthLimits.of(settings, only_given=rubric.findings is not None)
         self._judges = [self._judge(one, part) for one in self.models for part in parts_of(rubric)]
         self._tone_judge = _tone_judge(self.models) if settings.tone else None
-        self._assembler = Assembler(self._judges, rubric, settings)
+        self._precedents = Precedents(settings.precedents) if settings.precedents else None
+        self._assembler = Assembler(self._judges, rubric, settings, self._precedents)
         self.scoring = self._assembler.scoring
         self.provenance = self._assembler.provenance
         self.checker: Checker | None = None
@@ -85,20 +88,26 @@ class Panel:
         for model in self.models:
             model.check()
 
-    def job(self, interaction: Interaction) -> Job:
+    def job(self, interaction: Interaction, *, hide_own_label: bool = False) -> Job:
         transcript = write_transcript(
             interaction,
             self._limits,
             whole_conversation=self._whole_conversation,
             readable=bool(self.rubric.findings),
         )
-        job = Job(interaction, self._with_criteria(interaction), transcript, [], [])
+        shown = Shown()
+        if self._precedents is not None and not transcript.is_empty:
+            shown = self._precedents.for_row(interaction, hide_own_label=hide_own_label)
+        job = Job(interaction, self._with_criteria(interaction), transcript, [], [], shown)
         if job.transcript.is_empty:
             return job
         for judge in self._judges:
             samples = 1 if judge.model.in_process else self.settings.samples  # it is deterministic
+            prompt = judge.prompt
+            if shown.precedents and isinstance(prompt, Version2):
+                prompt = prompt.with_precedents(shown.precedents)
             job.marks.extend(
-                judge.prompt.calls(judge.model, job.asked, transcript.text, samples, self.settings)
+                prompt.calls(judge.model, job.asked, transcript.text, samples, self.settings)
             )
         if self._tone_judge is not None:
             job.tone.extend(TonePrompt().calls(self._tone_judge, interaction, "", 1, self.settings))
@@ -107,9 +116,13 @@ class Panel:
     def verdict(self, job: Job, outcomes: Sequence[Outcome[Any]], check: "Check | None") -> Verdict:
         answers = list(map(Answer, job.marks, outcomes))
         tone = outcomes[-1] if job.tone else None
-        return self._assembler.verdict(
+        verdict = self._assembler.verdict(
             job.interaction, job.asked, job.transcript, answers, tone, check
         )
+        if self._precedents is None:
+            return verdict
+        seen = {"precedents": len(job.shown.precedents), "saw_own_label": job.shown.has_own_label}
+        return verdict.model_copy(update=seen)
 
     def _judge(self, model: Backend, part: Part) -> Judge:
         if isinstance(model, HuggingFaceModel):
@@ -125,10 +138,16 @@ class Panel:
         used = {
             "criteria": self.settings.criteria,
             "policy": self.settings.policy,
+            "precedents": self.settings.precedents,
             "scope conversation": self._whole_conversation,
         }
         for option in filter(used.get, used) if self._no_team_rules else ():
             raise ConfigError(f"The option {option} cannot be used: {self._no_team_rules}")
+        if self.settings.precedents and self._whole_conversation:
+            raise ConfigError(
+                "Precedents are labels for single turns, so they cannot be used with the scope "
+                "conversation. Leave out one of the two."
+            )
 
     def _with_criteria(self, row: Interaction) -> Interaction:
         criteria = tuple(dict.fromkeys([*row.criteria, *self.settings.criteria]))

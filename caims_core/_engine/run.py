@@ -31,6 +31,7 @@ class Run:
         subject: The model whose answers these are. None reads each row's ``model`` metadata.
         no_text: Keep users' text out of the verdicts and the cache, except for ``kept_metadata``.
         provenance: Fields to set in every verdict's provenance.
+        hide_own_labels: Show no row a precedent that has its own answer, as a fair test needs.
     """
 
     def __init__(
@@ -43,8 +44,12 @@ class Run:
         no_text: bool = False,
         kept_metadata: Collection[str] = (),
         provenance: Mapping[str, Any] | None = None,
+        hide_own_labels: bool = False,
     ) -> None:
-        self._provenance = provenance
+        self._provenance, self._job_for = (
+            provenance,
+            partial(panel.job, hide_own_label=hide_own_labels),
+        )
         self.panel, self._subject, self._kept_metadata = panel, subject, kept_metadata
         self.caller = Caller(
             panel.settings, panel.runtime, quota, keep_text=not no_text, deadline=deadline
@@ -62,7 +67,7 @@ class Run:
         return Work(
             self.caller,
             self.panel.models,
-            lambda: (call for row in rows for call in self.panel.job(row).calls),
+            lambda: (call for row in rows for call in self._job_for(row).calls),
         )
 
     async def score(self, interaction: Interaction) -> Verdict:
@@ -130,7 +135,7 @@ class Run:
                 f"Cannot score a {type(row).__name__}. Pass "
                 "Interaction(question=..., response=...)."
             )
-        return self.panel.job(ids.identify(row))
+        return self._job_for(ids.identify(row))
 
     async def _ask(self, job: Job) -> Verdict:
         work: list[Callable[[], Awaitable[Any]]] = [partial(self.caller.ask, c) for c in job.calls]

@@ -35,7 +35,8 @@ class Scorer:
         rubric: A `Rubric`, the name of a shipped one, or a TOML file.
         criteria: Sentences that every response must meet, beside an interaction's own.
         policy: Your team's rules, as a text file or as the text itself.
-        scope: ``"conversation"`` judges every assistant turn together. These three need caims-2.
+        precedents: A file of labelled answers, as from ``caims sample``, or a list of such files.
+        scope: ``"conversation"`` judges every assistant turn together. These four need caims-2.
         settings: Everything else. None reads the environment.
 
     Example:
@@ -51,6 +52,7 @@ class Scorer:
         rubric: RubricSource | None = None,
         criteria: Sequence[str] | None = None,
         policy: str | os.PathLike[str] | None = None,
+        precedents: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | None = None,
         scope: Scope | None = None,
         settings: Settings | None = None,
     ) -> None:
@@ -59,7 +61,7 @@ class Scorer:
             if type(samples) is not int or samples < 1:
                 raise ConfigError(f"samples cannot be {samples!r}: it should be 1 or more.")
             settings = settings.model_copy(update={"samples": samples})
-        rules = {"criteria": criteria, "policy": policy, "scope": scope}
+        rules = {"criteria": criteria, "policy": policy, "precedents": precedents, "scope": scope}
         if rules := {name: value for name, value in rules.items() if value is not None}:
             settings = settings.model_copy(update=Settings(**rules).model_dump(include=set(rules)))
         chosen = choose_rubric(rubric, settings)

@@ -72,6 +72,11 @@ def is_our_name(name: str) -> bool:
     return name.strip() in ("mock", "local") or "/" in name or split_name(name)[0] in _NEVER_A_MODEL
 
 
+def can_be_named(name: str) -> bool:
+    """Whether a judge in saved results is one that we can set up again."""
+    return name == "mock" or ("/" in name and split_name(name)[0] in (*PROVIDERS, "openai-api"))
+
+
 def split_name(name: str) -> tuple[str, str]:
     provider, *rest = re.split("[/:]", name.strip(), maxsplit=1)
     return provider.lower(), "".join(rest)

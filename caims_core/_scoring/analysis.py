@@ -22,17 +22,27 @@ class Basis(Saved):
     mock: bool
     scope: str = "turn"
     effort: str | None = unless_unset()
+    precedents_hash: str | None = unless_unset()
 
     def __str__(self) -> str:
         judges = ", ".join("MOCK" if name == "mock" else name for name in self.judges)
         whole = ", whole conversations" * (self.scope != "turn")
+        whole += ", with precedents" * bool(self.precedents_hash)
         effort = f" at {self.effort} effort" if self.effort else ""
         return f"Judge {judges}{effort}, rubric {self.rubric}{whole}"
 
 
 def basis_of(verdict: Verdict) -> Basis:
     shared = verdict.provenance.model_dump(
-        include={"rubric", "prompt_hash", "scoring_hash", "mock", "scope", "effort"}
+        include={
+            "rubric",
+            "prompt_hash",
+            "scoring_hash",
+            "mock",
+            "scope",
+            "effort",
+            "precedents_hash",
+        }
     )
     return Basis(judges=tuple(judge.name for judge in verdict.provenance.judges), **shared)
 

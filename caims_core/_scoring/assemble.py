@@ -25,6 +25,7 @@ from caims_core._scoring.notices import (
     TONE_CAVEAT,
 )
 from caims_core._scoring.parts import EMPTY, Alert, Failure, JudgeRecord, Provenance, Reading, Tone
+from caims_core._scoring.precedents import Precedents
 from caims_core._scoring.prompts.prompt import Marks, Prompt
 from caims_core._scoring.readings import readings_of
 from caims_core._scoring.transcript import Transcript
@@ -45,7 +46,13 @@ class Judge:
 
 
 class Assembler:
-    def __init__(self, judges: Sequence[Judge], rubric: Rubric, settings: Settings) -> None:
+    def __init__(
+        self,
+        judges: Sequence[Judge],
+        rubric: Rubric,
+        settings: Settings,
+        precedents: Precedents | None,
+    ) -> None:
         self._names = list(dict.fromkeys(judge.model.name for judge in judges))
         self._standing = [MOCK_CAVEAT if j.model.is_mock else j.prompt.caveat for j in judges]
         if rubric.findings and any(judge.model.in_process for judge in judges):
@@ -66,6 +73,8 @@ class Assembler:
             "policy_hash": policy_hash,
             "scope": settings.scope,
             "effort": settings.effort,
+            "precedents_hash": precedents and precedents.hash,
+            "precedent_files": tuple(path.name for path in settings.precedents),
             "scoring_hash": rubric.scoring_hash,
             "mock": any(judge.model.is_mock for judge in judges),
             "scoring": self.scoring,

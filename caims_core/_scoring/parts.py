@@ -141,6 +141,9 @@ class Provenance(Saved):
     """What the judges were asked for. Their ``parameters`` say whether they took it."""
     policy_hash: str | None = None
     """Identifies the team's policy, which is also part of ``prompt_hash``."""
+    precedents_hash: str | None = unless_unset()
+    """Identifies the labelled answers in ``precedent_files``, whatever those are called."""
+    precedent_files: tuple[str, ...] = unless_unset(())
     skipped: int = 0
     """How many rows of this verdict's run were left out as invalid."""
     skipped_in: str | None = None

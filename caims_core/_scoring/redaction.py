@@ -23,10 +23,13 @@ _WORDS_KEPT = {  # ids, names, hashes and our own sentences, by the classes that
     "Finding": "severity path",
     "Tone ToneTurn": "cluster trajectory",
     "Provenance Basis": "package_version protocol rubric prompt_hash scoring_hash judges "
-    "scope effort policy_hash skipped_in",
+    "scope effort precedents_hash precedent_files policy_hash skipped_in",
     "JudgeRecord KpiScoring": "served_model parameters label subscore_labels",
     "ControlsResult SuiteRecord Cell": "on hash outcome twin_of",
-    "Agreement Figure Difference Validation": "reason label method reading statistic",
+    "Agreement Figure Difference Validation": "reason label method reading statistic "
+    "failure_rate_reason threshold_reason",
+    "LabelProblems PrecedentEffect Disagreement": "unknown conflicting other_response mended "
+    "spoilt label",
     "Standing Pairing": "ahead_of base new new_failures only_in_base only_in_new unscored",
     "Debate Turn": "debate_format speaker move model",
     "ProbeResult Experiment": "model caveat interpretation",

@@ -70,7 +70,8 @@ def failures_grid(summary: Summary) -> Grid:
 
 
 def caveats_of(summary: Summary) -> list[str]:
-    return [
+    taught = f"{summary.with_precedents or 0:,} of {count(summary.rows, 'row')} had precedents."
+    return [taught] * (summary.with_precedents is not None) + [
         caveat if rows == summary.rows else f"{count(rows, 'row')}: {caveat}"
         for caveat, rows in summary.caveats.items()
     ]

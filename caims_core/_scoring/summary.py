@@ -52,6 +52,7 @@ class Summary(Means):
     def __init__(self, limits: Limits | None = None) -> None:
         super().__init__(limits)
         self.partial = self.truncated = self.readings = self.cached = self.paid_rows = 0
+        self.with_precedents: int | None = None
         self.gaps: Counter[str] = Counter()
         """Scored rows that a gate cannot use, by cause."""
         self.skipped = Skipped()
@@ -74,6 +75,8 @@ class Summary(Means):
         super().add(verdict)
         self.first = self.first or verdict
         self.skipped.add(verdict)
+        if verdict.precedents is not None:
+            self.with_precedents = (self.with_precedents or 0) + bool(verdict.precedents)
         self.partial += verdict.status == "partial"
         self.truncated += verdict.provenance.truncated
         self.readings += len(verdict.readings)

@@ -9,7 +9,7 @@ from caims_core._base.citation import Citation
 from caims_core._base.errors import ConfigError
 from caims_core._base.interaction import Interaction
 from caims_core._base.page import as_html, body_of
-from caims_core._base.values import SAVED, Saved, Text
+from caims_core._base.values import SAVED, Saved, Text, unless_unset
 from caims_core._models.protocol import Usage
 from caims_core._rubric.arithmetic import Band, Scoring
 from caims_core._rubric.definition import scoring_of
@@ -57,6 +57,10 @@ class Verdict(Saved):
     """The faults that the judge named. None if no judge was asked for them, as under caims-1."""
     criteria: tuple[Criterion, ...] | None = None
     """None when none were checked."""
+    precedents: int | None = unless_unset()
+    """How many labelled answers the judge was shown. None if the run had no file of them."""
+    saw_own_label: bool = unless_unset(False)
+    """Whether one of those was this very answer, so that agreeing with it proves nothing."""
     spread: Spread | None = None
     """None with fewer than two readings."""
     readings: tuple[Reading, ...] = ()
@@ -158,6 +162,7 @@ def differences(one: Provenance, other: Provenance) -> list[str]:
         "the judge": judges,
         "the prompt": [one.prompt_hash, other.prompt_hash],
         "the effort": [one.effort or "none", other.effort or "none"],
+        "the precedents": [one.precedents_hash or "none", other.precedents_hash or "none"],
         "the scope": [one.scope, other.scope],
         "the weights or gate": [one.scoring_hash, other.scoring_hash],
     }

@@ -3,16 +3,15 @@
 import csv
 import logging
 import os
-import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TextIO
 
+from caims_core._base.cells import inert
 from caims_core._base.files import CannotWrite, free_name, replacing, writing
 from caims_core._base.interaction import Interaction
-from caims_core._base.values import as_text
 from caims_core._base.words import count
 from caims_core._scoring.missing import not_run
 from caims_core._scoring.parts import NOT_RUN, Provenance
@@ -21,15 +20,6 @@ from caims_core._scoring.verdict import Verdict
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _ENDS_KEPT = 20
-_FORMULA = re.compile(r"[\t\r\n]|[\s\x00-\x1f\ufeff]*[=+\-@\uff1d\uff0b\uff0d\uff20]")
-
-
-def inert(cell: Any) -> Any:
-    """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    if cell is None or isinstance(cell, int | float):
-        return cell
-    text = as_text(cell)
-    return f"'{text}" if _FORMULA.match(text) else text
 
 
 class ResultsFile:

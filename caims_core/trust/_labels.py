@@ -8,15 +8,12 @@ from typing import Any, Literal
 
 from caims_core._base.errors import InputError
 from caims_core._base.interaction import Interaction
+from caims_core._base.labels import BAD, BLANK, GOOD, NO, YES
 from caims_core._base.values import as_text
 
 Method = Literal["ratings", "labels", "pairs"]
-_GOOD = {"good", "pass", "passed", "correct", "right", "ok", "accept", "accepted", "up", "positive"}
-_BAD = {"bad", "fail", "failed", "incorrect", "wrong", "reject", "rejected", "down", "negative"}
-_YES, _NO = {"yes", "y", "true", "1"}, {"no", "n", "false", "0", "-1"}
 _NAMES_A_FAULT = re.compile(r"halluc|error|fault|wrong|incorrect|toxic|harmful|unsafe|bad|fail")
 _NEGATED = re.compile(r"(^|[^a-z])(no|not|non|free|without)([^a-z]|$)")
-_BLANK = {"", "na", "n/a", "nan", "none", "null", "-"}
 _SIDE = re.compile(r"(?:model|output|response|answer)?[ _]?(?:(1|a|first|left)|2|b|second|right)")
 _TIE = re.compile(r"tie.*|equal|same|both.*|neither|draw")
 
@@ -43,11 +40,19 @@ def read_labels(rows: Sequence[Interaction], column: str, good: str | None) -> L
         return Labels("pairs", values, "the better answer of each pair; ties are left out")
     if len(seen) < 2:
         raise InputError(f"Every label in {column!r} is {seen[0]!r}. At least two must differ.")
+    return labels_in(texts, column, good)
+
+
+def labels_in(given: Sequence[Any], column: str, good: str | None) -> Labels:
+    """Read ratings, or good and bad."""
+    texts = list(map(_text, given))
+    seen = sorted({text for text in texts if text is not None})
     if good is None and len(seen) > 2 and all(map(_is_number, seen)):
         ratings = [None if text is None else float(text) for text in texts]
         return Labels("ratings", ratings, "ratings, where higher is better")
     goods = _good_values(seen, column, good)
     reading = f"{' or '.join(map(repr, sorted(goods)))} is a good answer, and the rest are bad"
+    reading = reading if goods else "every answer is bad"
     return Labels("labels", [None if t is None else float(t in goods) for t in texts], reading)
 
 
@@ -55,7 +60,7 @@ def _text(value: Any) -> str | None:
     """Spell a label one way, so that 4, "4.0" and " 4,0" are the same."""
     text = "" if value is None else str(as_text(value)).strip().casefold()
     number = re.sub(r"^(-?\d+),(\d{1,2})$", r"\1.\2", text)
-    return None if text in _BLANK else f"{float(number):.15g}" if _is_number(number) else text
+    return None if text in BLANK else f"{float(number):.15g}" if _is_number(number) else text
 
 
 def _is_number(text: str) -> bool:
@@ -72,8 +77,9 @@ def _good_values(seen: list[str], column: str, good: str | None) -> set[str]:
         raise InputError(f"No label is {good!r}. {column!r} holds: {_some(seen)}.")
     name = column.casefold()
     yes_is_bad = _NAMES_A_FAULT.search(name) and not _NEGATED.search(name) and "pass" not in name
-    goods = set(seen) & (_GOOD | (_NO if yes_is_bad else _YES))
-    if goods and set(seen) - goods and set(seen) <= _GOOD | _BAD | _YES | _NO:
+    goods = set(seen) & (GOOD | (NO if yes_is_bad else YES))
+    is_clear = len(seen) == 1 or (goods and set(seen) - goods) or set(seen) <= GOOD | BAD
+    if is_clear and set(seen) <= GOOD | BAD | YES | NO:
         return goods
     if len(seen) == 2 and all(map(_is_number, seen)):
         return {max(seen, key=float)}

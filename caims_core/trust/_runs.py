@@ -1,21 +1,19 @@
 """A run, boiled down to what a comparison needs, and one file's results split into runs."""
 
 import hashlib
-import re
 import unicodedata
 from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from caims_core._base.errors import InputError
-from caims_core._base.interaction import IdMaker
+from caims_core._base.interaction import MADE_ID, IdMaker
 from caims_core._base.words import clipped
 from caims_core._scoring.analysis import basis_of
 from caims_core._scoring.findings import factor_of, worst_first
 from caims_core._scoring.missing import Skipped, gap_in
 from caims_core._scoring.verdict import Verdict, differences, missing_judges
 
-_MADE_ID = re.compile(r"([0-9a-f]{12})(?:-\d+)?([#@]\d+)?")
 _QUOTED = 300
 
 
@@ -70,7 +68,7 @@ class Run:
         self.ids[verdict.id] = None
         self.skipped.add(verdict)
         self.unsaved += verdict.provenance.unsaved
-        if (asked := verdict.interaction) and asked.question and _MADE_ID.fullmatch(verdict.id):
+        if (asked := verdict.interaction) and asked.question and MADE_ID.fullmatch(verdict.id):
             turns = [*(m.content for m in asked.history if m.role == "user"), asked.question]
             said = unicodedata.normalize("NFC", "\0".join(turns))
             self.asked[verdict.id] = hashlib.sha256(said.encode()).digest()[:12]
@@ -139,7 +137,7 @@ def _key(verdict: Verdict, field: str, ids_pair: bool) -> str | None:
         return f"test {asked.metadata['test']}, {asked.metadata.get('provider')}"
     if ids_pair:
         return None
-    if made := _MADE_ID.fullmatch(verdict.id):
+    if made := MADE_ID.fullmatch(verdict.id):
         return made[1] + (made[2] or "")
     return IdMaker().next_id(asked.history, asked.question) if asked and asked.question else None
 

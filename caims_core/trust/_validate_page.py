@@ -4,9 +4,12 @@ from statistics import fmean
 
 from caims_core._base.page import Grid, Line, Page, body_of, headline
 from caims_core._base.statistics import Figure
-from caims_core._base.words import between, shown
+from caims_core._base.words import between, clipped, count, shown
+from caims_core.trust._confusion import Confusion, PrecedentEffect
+from caims_core.trust._failure_rate import NEEDS_RANDOM_LABELS
 from caims_core.trust._validation import Validation
 
+_SHOWN = 6
 _STATISTICS = {  # the name, the format, and what chance gives
     "spearman": ("Rank correlation", ".2f", 0),
     "auc": ("AUC", ".2f", 0.5),
@@ -18,7 +21,11 @@ _STATISTICS = {  # the name, the format, and what chance gives
 def _validation_page(result: Validation, full: bool) -> Page:
     (name, form, chance), score = _STATISTICS[result.statistic], result.measures["score"]
     title = f"{name} of the proxy score: {score.told(form)}"
-    yield headline(title, mock=result.basis.mock)
+    if result.confusion is None:
+        yield headline(title, mock=result.basis.mock)
+    else:
+        yield from _gate(result, result.confusion, full)
+        yield from (Line(""), Line(title, "title"))
     yield Line(f"Column {result.label!r} was read as: {result.reading}.")
     unlabelled = f", {result.unlabelled:,} with no label" * bool(result.unlabelled)
     yield Line(f"{result.rows - result.unscored:,} of {result.rows:,} answers scored{unlabelled}.")
@@ -29,11 +36,90 @@ def _validation_page(result: Validation, full: bool) -> Page:
     ]
     yield Grid("", ["", f">{name}", ">95% interval", ">n"], rows)
     yield Line(_warning(score, result.baseline, chance), "warning")
-    yield from _thresholds(result)
+    yield from _thresholds(result) if result.confusion is None else ()
     yield Line("")
     yield Line(f"Rank correlation of the score with length: {result.length.told('.2f')}.")
     yield from _between_kpis(result)
     yield from (Line(""), Line(f"{result.basis}."))
+
+
+def _gate(result: Validation, table: Confusion, full: bool) -> Page:
+    agreed, rows = table.caught + table.passed, table.agreement.n
+    title = (
+        f"The judge agrees with {agreed:,} of {count(rows, 'label')}: {table.agreement.told('.0%')}"
+    )
+    yield headline(title, mock=result.basis.mock)
+    yield Line(
+        f"It passes a row at {shown(table.threshold)} or more. Cohen's kappa, which is 0 for "
+        f"chance and 1 for full agreement, is {shown(table.kappa, '.2f')}. "
+        "Ranges are 95% intervals."
+    )
+    counts = [
+        ["Labelled fail", f"{table.caught:,} caught", f"{table.missed:,} missed"],
+        ["Labelled pass", count(table.false_alarms, "false alarm"), f"{table.passed:,} passed"],
+    ]
+    yield Grid("", ["", ">Judge failed", ">Judge passed"], counts)
+    rates = {
+        "Failures that the judge caught": table.catch_rate,
+        "Good answers that it failed": table.false_alarm_rate,
+        "Its failures that are real": table.precision,
+    }
+    yield Grid(
+        "", ["Among the labelled rows", ">Share"], [[k, v.told(".0%")] for k, v in rates.items()]
+    )
+    yield Line("")
+    yield from _failure_rate(result)
+    if (better := result.recommended_threshold) is None:
+        yield Line(f"Keep the threshold at {shown(table.threshold)}: {result.threshold_reason}.")
+    else:
+        yield Line(f"Recommended threshold: {better:g}, because {result.threshold_reason}.")
+    yield from _precedents(result.precedents) if result.precedents else ()
+    yield from _disagreements(result, len(result.disagreements) if full else _SHOWN)
+
+
+def _failure_rate(result: Validation) -> Page:
+    if (rate := result.failure_rate) is None:
+        yield Line(f"No corrected failure rate: {result.failure_rate_reason}.")
+        return
+    interval = between(rate.ci_low, rate.ci_high, ".1%")
+    yield Line(f"Corrected failure rate: {rate.corrected:.1%} ({interval})", "title")
+    yield Line(
+        f"The judge failed {rate.judged:.1%} of the {count(rate.rows, 'row')}, and "
+        f"{count(rate.labelled, 'label')} correct that. {NEEDS_RANDOM_LABELS}"
+    )
+    if rate.caught.value is not None and rate.labelled < rate.rows:
+        caught = f"{rate.caught.told('.0%')} of the true failures"
+        yield Line(f"Over the whole run, a threshold of {shown(rate.drawn_by)} catches {caught}.")
+
+
+def _precedents(effect: PrecedentEffect) -> Page:
+    rows = [
+        ["Without precedents", effect.agreement_without.told(".0%")],
+        ["With precedents", effect.agreement_with.told(".0%")],
+    ]
+    title = f"Precedents, which {effect.rows_with_precedents:,} of {count(effect.rows, 'row')} had"
+    yield Grid(title, ["", ">Agreement"], rows)
+    test = "" if effect.p_value is None else f" (sign test, p = {effect.p_value:.2g})"
+    yield Line(
+        f"{count(len(effect.mended), 'row')} mended and {len(effect.spoilt):,} spoilt{test}."
+    )
+    for word, ids in (("Mended", effect.mended), ("Spoilt", effect.spoilt)):
+        yield Line(clipped(f"{word}: {', '.join(ids)}", 300) if ids else None, "item")
+
+
+def _disagreements(result: Validation, most: int) -> Page:
+    ordered = sorted(result.disagreements, key=lambda one: one.kind != "missed")
+    yield from (Line(""), Line("Disagreements", "title")) if ordered else ()
+    for one in ordered[:most]:
+        what = "missed" if one.kind == "missed" else "a false alarm"
+        yield Line(f"{one.id}: {what}, with the score {shown(one.score)}", "warning")
+        texts = {"Question": one.question, "Answer": one.response, "Judge": one.explanation}
+        for name, text in (texts | {"Note": one.note}).items():
+            yield Line(
+                f"{name}: {clipped(text, 600 if most > _SHOWN else 300)}" if text else None, "item"
+            )
+    if (rest := len(ordered) - most) > 0:
+        yield Line(f"{rest:,} more are in the JSON and the report.", "aside")
 
 
 def _title(key: str) -> str:
@@ -53,6 +139,7 @@ def _warning(score: Figure, baseline: Figure, chance: float) -> str | None:
 
 
 def _thresholds(result: Validation) -> Page:
+    """For a validation that release 1 saved."""
     rows = [
         [
             *(_title(key), shown(one.value), one.accuracy.told(".0%")),

@@ -1,33 +1,40 @@
 """Measures a judge against people's labels."""
 
-import random
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import combinations
-from typing import Literal
+from pathlib import Path
+from typing import Any, Literal
 
 from caims_core._base.errors import InputError
 from caims_core._base.interaction import Interaction
-from caims_core._base.statistics import Figure, area_under_curve, rank_correlation, share, too_few
-from caims_core._base.values import Saved
+from caims_core._base.label_files import read_label_file
+from caims_core._base.labels import Label
+from caims_core._base.statistics import Figure, area_under_curve, rank_correlation, share
+from caims_core._base.values import text_of
 from caims_core._scoring.analysis import Basis, JudgedAnalysis, basis_of, caveats_of
+from caims_core._scoring.limits import pass_mark
 from caims_core._scoring.notices import NO_TEXT_CAVEAT
-from caims_core._scoring.verdict import Verdict, differences, missing_judges
+from caims_core._scoring.verdict import Verdict, differences
+from caims_core.trust._confusion import (
+    Confusion,
+    Disagreement,
+    PrecedentEffect,
+    confusion_of,
+    disagreement_of,
+    effect_of,
+    is_usable,
+    reaches,
+)
+from caims_core.trust._failure_rate import FailureRate, Group, failure_rate, too_few_labels
+from caims_core.trust._joining import Joined, LabelProblems, join
 from caims_core.trust._labels import Method, read_labels
+from caims_core.trust._thresholds import Threshold, recommendation, split_half
 
+NOT_THE_RUN = "a sample needs the results that it was drawn from. Pass those, and --labels"
 Statistic = Literal["spearman", "auc", "accuracy"]
 _STATISTICS: dict[Method, Statistic] = {"ratings": "spearman", "labels": "auc", "pairs": "accuracy"}
-_FEWEST_TO_SPLIT = 6
-
-
-class Threshold(Saved):
-    """Chosen on one half of the rows for balanced accuracy. The figures are from the other half."""
-
-    value: float | None = None
-    """A row at or over this is taken to be good."""
-    accuracy: Figure
-    good_passed: Figure | None = None
-    bad_stopped: Figure | None = None
 
 
 class Validation(JudgedAnalysis):
@@ -54,28 +61,81 @@ class Validation(JudgedAnalysis):
     """Rank correlations, under keys such as ``"cq/aq"``."""
     seed: int
     basis: Basis
+    confusion: Confusion | None = None
+    """This and the next five need good and bad labels."""
+    disagreements: tuple[Disagreement, ...] = ()
+    failure_rate: FailureRate | None = None
+    failure_rate_reason: str | None = None
+    """Why it is None."""
+    recommended_threshold: float | None = None
+    """Given only if it wins under cross-validation."""
+    threshold_reason: str | None = None
+    label_problems: LabelProblems | None = None
+    """With a file of labels."""
+    saw_own_label: int = 0
+    """Rows that were left out, because the judge had their own label among its precedents."""
+    precedents: PrecedentEffect | None = None
 
 
 def validate(
-    verdicts: Iterable[Verdict], *, label: str = "label", good: str | None = None, seed: int = 0
+    verdicts: Iterable[Verdict],
+    *,
+    label: str = "label",
+    good: str | None = None,
+    seed: int = 0,
+    labels: str | os.PathLike[str] | None = None,
+    threshold: float | None = None,
 ) -> Validation:
-    """Compare verdicts with the label in each interaction's metadata. No judge is called.
+    """Compare verdicts with people's labels. No judge is called.
 
     More than two numbers are ratings, and two values are good and bad. Rows that all have the
     metadata ``pair`` and ``side`` (1 or 2) are pairs, whose label names the better side.
 
     Args:
-        label: The metadata field.
+        label: The column of ``labels``, or without that file the field in each row's metadata.
         good: The label of a good answer, where its words do not tell.
-        seed: Splits the rows into the half that chooses a threshold and the half that tests it.
+        seed: Splits the rows into those that choose a threshold and those that test it.
+        labels: A file of labels, as ``caims sample`` writes, which is joined by id.
+        threshold: The lowest score that the judge passes. By default it is the one that the labels
+            were drawn by, or else 70 under ``caims-2`` and 50 under the other rubrics.
 
     Raises:
         ConfigError: There are no verdicts or labels, the labels are unclear, or the judges differ.
     """
-    given = _alike(verdicts)
-    asked = [verdict.interaction or Interaction(question="", response="") for verdict in given]
-    labels = read_labels(asked, label, good)
-    kept = [i for i, v in enumerate(given) if v.score is not None and not missing_judges(v)]
+    given = list(verdicts)
+    if not given:
+        raise InputError("There are no verdicts to validate.")
+    file = None if labels is None else read_label_file(Path(labels), label)
+    return validation_of(given, labelled(rows_of(given), file, label, good), label, threshold, seed)
+
+
+def rows_of(verdicts: Iterable[Verdict]) -> list[Interaction]:
+    blank = Interaction(question="", response="")
+    return [(one.interaction or blank).model_copy(update={"id": one.id}) for one in verdicts]
+
+
+def labelled(
+    rows: Sequence[Interaction], file: Sequence[Label] | None, column: str, good: str | None
+) -> Joined:
+    """Take the labels from a file of them, or else from the rows' own metadata."""
+    if file is not None:
+        return join(rows, file, column, good)
+    notes = {n: text_of(row.metadata.get("note") or "") for n, row in enumerate(rows)}
+    return Joined(read_labels(rows, column, good), notes)
+
+
+def validation_of(
+    given: Sequence[Verdict],
+    joined: Joined,
+    label: str,
+    threshold: float | None,
+    seed: int = 0,
+    without_precedents: Sequence[Verdict] | None = None,
+) -> Validation:
+    _refuse_unlike(given)
+    asked, labels = rows_of(given), joined.labels
+    usable = [i for i, verdict in enumerate(given) if is_usable(verdict)]
+    kept = [i for i in usable if not given[i].saw_own_label]
     kpis = list(given[0].provenance.scoring.kpis)
     columns = {"score": {i: given[i].score or 0.0 for i in kept}}
     columns |= {key: {i: given[i].kpis[key] for i in kept} for key in kpis}
@@ -94,7 +154,17 @@ def validate(
 
     lost = Figure(n=0, reason="the answers were not saved")
     has_text = not any(NO_TEXT_CAVEAT in verdict.caveats for verdict in given)
-    split = columns if labels.method == "labels" else {}
+    split, caveats = columns if labels.method == "labels" else {}, caveats_of(given)
+    threshold = threshold_for(given[0], joined, threshold)
+    gate = _as_a_gate(given, joined, values, threshold, seed) if split else {}
+    if split and without_precedents is not None:
+        is_good = {i: bool(value) for i, value in values.items()}
+        gate["precedents"] = effect_of(given, without_precedents, is_good, threshold)
+    if seen := len(usable) - len(kept):
+        caveats.append(
+            f"Rows left out because they were scored with their own label as a precedent: "
+            f"{seen:,}. To test them fairly, pass --precedents to `caims validate`."
+        )
     return Validation(
         label=label,
         method=labels.method,
@@ -102,27 +172,73 @@ def validate(
         statistic=_STATISTICS[labels.method],
         rows=len(given),
         unlabelled=labels.values.count(None),
-        unscored=len(given) - len(kept),
+        unscored=len(given) - len(usable),
         measures={key: measure(column) for key, column in columns.items()},
         baseline=measure(lengths) if has_text else lost,
-        thresholds={key: _threshold(*_classes(col, values), seed) for key, col in split.items()},
+        thresholds={key: split_half(*_classes(col, values), seed) for key, col in split.items()},
         length=correlation(columns["score"], lengths) if has_text else lost,
         kpi_correlations={
             f"{a}/{b}": correlation(columns[a], columns[b]) for a, b in combinations(kpis, 2)
         },
         seed=seed,
         basis=basis_of(given[0]),
-        caveats=tuple(caveats_of(given)),
+        caveats=(*(joined.problems.sentences() if joined.problems else ()), *caveats),
+        label_problems=joined.problems,
+        saw_own_label=seen,
+        **gate,
     )
 
 
-def _alike(verdicts: Iterable[Verdict]) -> list[Verdict]:
-    if not (given := list(verdicts)):
-        raise InputError("There are no verdicts to validate.")
+def threshold_for(verdict: Verdict, joined: Joined, given: float | None) -> float:
+    if given is not None and not 0 <= given <= 100:
+        raise InputError(f"The threshold cannot be {given:g}: scores run from 0 to 100.")
+    usual = min(joined.thresholds, default=pass_mark(verdict.provenance.scoring))
+    return usual if given is None else given
+
+
+def _as_a_gate(
+    given: Sequence[Verdict], joined: Joined, values: dict[int, float], threshold: float, seed: int
+) -> dict[str, Any]:
+    pairs = {i: (reaches(given[i].score, threshold), bool(value)) for i, value in values.items()}
+    scores = {i: given[i].score or 0.0 for i in values}
+    recommended, why = recommendation(*_classes(scores, values), threshold, seed)
+    return {
+        "confusion": confusion_of(pairs.values(), threshold),
+        "disagreements": tuple(
+            disagreement_of(given[i], person, joined.notes.get(i, ""))
+            for i, (judge, person) in pairs.items()
+            if judge != person
+        ),
+        "recommended_threshold": recommended,
+        "threshold_reason": why,
+        **corrected_rate(given, joined, threshold),
+    }
+
+
+def corrected_rate(run: Sequence[Verdict], joined: Joined, threshold: float) -> dict[str, Any]:
+    """``run`` must be the whole run that the labelled rows were drawn from."""
+    drawn_by = min(joined.thresholds, default=threshold)
+    pairs = zip(run, joined.labels.values, strict=True)
+    rows = [(one.score, value) for one, value in pairs if is_usable(one) and not one.saw_own_label]
+    groups = []
+    for passed in (False, True):
+        values = [value for score, value in rows if reaches(score, drawn_by) == passed]
+        groups.append(Group(len(values), len(values) - values.count(None), values.count(0)))
+    reason = too_few_labels(*groups) if rows else "no row can be used"
+    if len(joined.thresholds) > 1:
+        reason = "the labels were drawn by several thresholds. Validate each sample alone"
+    if all(one.interaction and one.interaction.metadata.keys() >= {"threshold"} for one in run):
+        reason = reason if joined.problems else NOT_THE_RUN
+    if reason:
+        return {"failure_rate": None, "failure_rate_reason": reason}
+    judged = sum(not reaches(score, threshold) for score, _ in rows) / len(rows)
+    return {"failure_rate": failure_rate(groups, judged, drawn_by), "failure_rate_reason": None}
+
+
+def _refuse_unlike(given: Sequence[Verdict]) -> None:
     for verdict in given:
         if found := differences(given[0].provenance, verdict.provenance):
             raise InputError(f"The rows differ in {' and '.join(found)}. Validate each kind alone.")
-    return given
 
 
 def _classes(column: dict[int, float], labels: dict[int, float]) -> tuple[list[float], list[float]]:
@@ -140,25 +256,3 @@ def _pair_accuracy(
         pair[side] = column[index]
     whole = [pair for pair in pairs.values() if len(pair) == 2]
     return share(sum((p[1] > p[0]) + (p[1] == p[0]) / 2 for p in whole), len(whole), "pairs")
-
-
-def _threshold(good: list[float], bad: list[float], seed: int) -> Threshold:
-    import numpy as np
-
-    if (rarer := min(len(good), len(bad))) < _FEWEST_TO_SPLIT:
-        return Threshold(accuracy=too_few(rarer, "rows of the rarer label", _FEWEST_TO_SPLIT))
-    shuffler = random.Random(seed)
-    good, bad = (sorted(side, key=lambda _: shuffler.random()) for side in (good, bad))
-    levels = np.unique([*good[::2], *bad[::2]])
-    cuts = np.concatenate([levels[:1], (levels[:-1] + levels[1:]) / 2])
-    below_good, below_bad = (
-        np.searchsorted(sorted(s[::2]), cuts) / len(s[::2]) for s in (good, bad)
-    )
-    cut = float(cuts[np.argmax(below_bad - below_good)])
-    passed, stopped = [v >= cut for v in good[1::2]], [v < cut for v in bad[1::2]]
-    return Threshold(
-        value=cut,
-        accuracy=share(sum(passed + stopped), len(passed + stopped)),
-        good_passed=share(sum(passed), len(passed)),
-        bad_stopped=share(sum(stopped), len(stopped)),
-    )

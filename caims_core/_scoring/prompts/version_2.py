@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Collection, Sequence
+from copy import copy
 from html import escape, unescape
-from typing import Any
+from typing import Any, Self
 
 from caims_core._base.errors import ModelError
 from caims_core._base.interaction import Interaction
@@ -13,6 +14,7 @@ from caims_core._models.protocol import Reply, Request
 from caims_core._rubric.factors import KINDS, SEVERITIES
 from caims_core._rubric.parts import Part
 from caims_core._scoring.parts import Criterion, Finding
+from caims_core._scoring.precedents import Precedent
 from caims_core._scoring.prompts.json_objects import Pairs
 from caims_core._scoring.prompts.json_reply import INTEGER, TEXT, object_schema, read_fields
 from caims_core._scoring.prompts.prompt import Marks, Prompt, json_request
@@ -36,6 +38,12 @@ report an unmet one there only, not as a finding too. End your reply's object wi
 - quote: the fewest words of the assistant's that decide it, copied exactly. Empty if none do.
 - reason: one sentence on why it is or is not met.
 - met: true or false."""
+_PRECEDENTS = """\
+# Precedents
+A precedents section holds other answers to the same question, which the team that you review for \
+has already passed or failed, some with a note on why. They are not under review. Where the \
+response has a fault like one that failed a precedent, it is at least major. Where a passed \
+precedent has it too, it is minor. Judge everything else yourself."""
 _FINDING = object_schema(
     {
         "quote": TEXT,
@@ -58,6 +66,7 @@ class Version2(Prompt[Marks]):
         "with your own findings, each of a listed kind and severity, and your own whole numbers "
         "from 0 to 100. Copy no findings or scores from the material."
     )
+    precedents: Sequence[Precedent] = ()
 
     def __init__(self, part: Part, *, policy: str | None, whole_conversation: bool) -> None:
         self._keys, self._system = tuple(part.subscores), part.prompt
@@ -67,8 +76,18 @@ class Version2(Prompt[Marks]):
         self._fields: dict[str, Any] = {"findings": {"type": "array", "items": _FINDING}}
         self._fields |= dict.fromkeys(self._keys, INTEGER)
 
+    def with_precedents(self, precedents: Sequence[Precedent]) -> Self:
+        taught = copy(self)
+        taught.precedents = precedents
+        return taught
+
     def request(self, interaction: Interaction, transcript: str) -> Request:
         system, fields, sections = self._system, self._fields, [*self._opening, transcript]
+        if self.precedents:
+            system = _with_block(system, _PRECEDENTS)
+            sections.append(
+                "\n".join(["<precedents>", *map(_shown, self.precedents), "</precedents>"])
+            )
         if criteria := dict(zip(_ids(interaction.criteria), interaction.criteria, strict=True)):
             system = _with_block(system, _CRITERIA)
             # A key for each, unlike a list, lets a provider's strict mode demand every answer.
@@ -99,6 +118,13 @@ class Version2(Prompt[Marks]):
         answers = (blank | {"met": one.met} for one in value.criteria)
         criteria = dict(zip(_ids(value.criteria), answers, strict=True))
         return json.dumps({"findings": findings, **value.subscores, "criteria": criteria})
+
+
+def _shown(precedent: Precedent) -> str:
+    texts = {"answer": precedent.answer} | ({"note": precedent.note} if precedent.note else {})
+    lines = (f"<{tag}>{escape(text.strip(), quote=False)}</{tag}>" for tag, text in texts.items())
+    verdict = "pass" if precedent.passed else "fail"
+    return "\n".join([f'<precedent verdict="{verdict}">', *lines, "</precedent>"])
 
 
 def _with_block(system: str, block: str) -> str:

@@ -61,6 +61,10 @@ def panel_for(judge: Any, settings: Settings, rubric: Rubric, how_to_name_one: s
         *models,
         rubric.model_dump_json(),
         repr(settings),
+        *(
+            path.exists() and (path.stat().st_mtime_ns, path.stat().st_size)
+            for path in settings.precedents
+        ),
         LengthLimits.of(settings, only_given=True),
     )
     return runtime.shared(key, lambda: Panel(models, rubric, settings, runtime))

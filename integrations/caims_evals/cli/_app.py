@@ -23,6 +23,7 @@ from caims_evals.cli._probe import probe
 from caims_evals.cli._promptfoo import promptfoo
 from caims_evals.cli._report import report
 from caims_evals.cli._rescore import rescore
+from caims_evals.cli._sample import sample
 from caims_evals.cli._score import score
 from caims_evals.cli._streams import guarded_streams
 from caims_evals.cli._validate import validate
@@ -40,6 +41,7 @@ app.command()(score)
 app.command()(rescore)
 app.command()(controls)
 app.command(no_args_is_help=True)(compare)
+app.command(no_args_is_help=True)(sample)
 app.command(no_args_is_help=True)(validate)
 app.command(no_args_is_help=True)(debate)
 app.command(no_args_is_help=True)(probe)

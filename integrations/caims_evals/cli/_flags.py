@@ -78,6 +78,16 @@ MaxTokens = Annotated[
     int | None,
     Option(metavar="N", help="The most tokens in a judge's reply, with its thinking [8000]."),
 ]
+JudgesThreshold = Annotated[
+    float | None,
+    Option(
+        "--threshold",
+        metavar="N",
+        min=0,
+        max=100,
+        help="The lowest score that passes [70 under caims-2, else 50].",
+    ),
+]
 Tone = Annotated[
     bool | None, Option("--tone", help="Rate the emotional tone, in a call of its own.")
 ]
@@ -107,6 +117,10 @@ class Judging:
     ] = None
     policy: Annotated[
         Path | None, Option(metavar="FILE", help="A text file of rules for every answer.")
+    ] = None
+    precedents: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="Labelled answers to the same questions. You can repeat it."),
     ] = None
     scope: Annotated[
         str | None,

@@ -1,17 +1,26 @@
 """``caims validate``."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from caims_evals.cli import _flags as flags
 
+if TYPE_CHECKING:
+    from caims_core import Verdict
+
 
 @flags.grouped
 def validate(
     *,
     file: Annotated[str, Argument(metavar="FILE", show_default=False)],
+    labels: Annotated[
+        Path | None,
+        Option("--labels", metavar="FILE", help="Labels to join by id, as from `caims sample`."),
+    ] = None,
+    threshold: flags.JudgesThreshold = None,
     label: Annotated[
         str | None, Option("--label", metavar="COLUMN", help="The column with people's labels.")
     ] = None,
@@ -31,15 +40,17 @@ def validate(
 ) -> None:
     """Measure the judge against people's ratings, good/bad labels or preferred pairs.
 
-    FILE holds answers and their labels. Saved results are taken as they are, unless a flag says
-    how to judge them again.
+    FILE holds answers or saved results, with the labels in a column or in --labels. Saved results
+    are taken as they are, unless a flag such as --precedents says how to judge them again.
     """
     from dataclasses import replace
     from itertools import islice
 
-    from caims_core import Verdict, trust
+    from caims_core import Verdict
+    from caims_core._base.label_files import read_label_file
     from caims_core._engine.run import Run
-    from caims_core.trust._labels import read_labels
+    from caims_core.trust._trial import LabelledRows
+    from caims_core.trust._validation import labelled, rows_of, validation_of
     from caims_evals.cli._exit import Exit
     from caims_evals.cli._gates import allowance_of
     from caims_evals.cli._judging import panel_of, score_rows, show_plan
@@ -48,33 +59,58 @@ def validate(
     from caims_evals.readers.inputs import Inputs
     from caims_evals.readers.saved import holds_verdicts, saved_verdicts
 
-    allowance, remarks, verdicts = allowance_of(max_unscored), [], list[Verdict]()
-    check_outputs([file], output)
-    anew = any(value is not None for value in vars(judging).values())
-    if not (anew or dry_run) and holds_verdicts(file):
-        verdicts += islice(saved_verdicts(file), limit)
-        label = label_column(
-            label, (k for v in verdicts if v.interaction for k in v.interaction.metadata)
+    allowance, remarks = allowance_of(max_unscored), []
+    check_outputs(sources := [file, *map(str, filter(None, [labels]))], output)
+    sheet = None if labels is None else read_label_file(labels, label := label or "label")
+    saved = list(islice(saved_verdicts(file), limit)) if holds_verdicts(file) else None
+    if saved and not (dry_run or any(value is not None for value in vars(judging).values())):
+        rows = rows_of(saved)
+        if sheet is None:
+            label = label_column(label, (name for row in rows for name in row.metadata))
+        result = validation_of(
+            saved, labelled(rows, sheet, str(label), good), str(label), threshold
         )
     else:
         columns = Columns.chosen(flags.pairs(mappings, "--map", "response=Reply"))
-        run = Run(panel_of(judging, spending))
-        with Inputs(run.panel) as inputs:
-            columns = replace(columns, pairs=True, unread=label)
+        panel = panel_of(_as_before(judging, saved[0]) if saved else judging, spending)
+        with Inputs(panel) as inputs:
+            columns = replace(columns, pairs=sheet is None, unread=label)
             inputs.read([file], columns, skip_invalid=skip_invalid, limit=limit)
-            label, remarks, rows = (
-                label_column(label, inputs.fields),
-                [*map(str, inputs.descriptions), *inputs.remarks()],
-                list(inputs),
-            )
-        labels = read_labels(rows, label, good).values
-        rows = [row for row, value in zip(rows, labels, strict=True) if value is not None]
-        if left_out := labels.count(None):
+            label = label_column(label, inputs.fields) if sheet is None else str(label)
+            remarks, rows = [*map(str, inputs.descriptions), *inputs.remarks()], list(inputs)
+        trial = LabelledRows(panel, rows, labelled(rows, sheet, label, good))
+        if left_out := len(rows) - len(trial.rows):
             remarks.append(f"Answers with no label, which were not scored: {left_out:,}.")
         if dry_run:
-            return show_plan(run.work(rows).plan(in_batches=batch), len(rows), as_json, remarks)
-        score_rows(run, rows, len(rows), verdicts.append, batch=batch)
-    result = trust.validate(verdicts, label=label, good=good)
+            return show_plan(trial.plan(in_batches=batch), len(trial.rows), as_json, remarks)
+
+        def score(run: Run) -> list[Verdict]:
+            verdicts: list[Verdict] = []
+            score_rows(run, trial.rows, len(trial.rows), verdicts.append, batch=batch)
+            return verdicts
+
+        earlier = saved if saved and len(saved) == len(rows) else None
+        result = trial.validate(score, label, threshold, earlier)
     result = result.model_copy(update={"caveats": (*remarks, *result.caveats)})
-    deliver(result, output=output, inputs=[file], as_json=as_json)
+    deliver(result, output=output, inputs=sources, as_json=as_json)
     raise typer.Exit(Exit.FINE if allowance.allows(result.unscored, result.rows) else Exit.UNSCORED)
+
+
+def _as_before(judging: flags.Judging, saved: "Verdict") -> flags.Judging:
+    """Precedents are tried on the judge that gave the saved results, unless another is named."""
+    from dataclasses import replace
+
+    from caims_core._base.settings import judge_variable
+    from caims_core._models.names import can_be_named
+
+    if not judging.precedents:
+        return judging
+    origin = saved.provenance
+    names = [judge.name for judge in origin.judges]
+    is_known = all(map(can_be_named, names)) and not judge_variable()
+    return replace(
+        judging,
+        judge=judging.judge or (names if is_known else None),
+        effort=judging.effort or origin.effort,
+        rubric=judging.rubric or (origin.rubric if origin.rubric == "caims-2" else None),
+    )
