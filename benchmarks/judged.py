@@ -13,6 +13,7 @@ from collections import Counter
 from pathlib import Path
 
 from caims_core import Interaction, Reply, Request, Rubric, Scorer, Settings, Verdict
+from caims_core.trust._confusion import effect_of
 from caims_evals import load_controls
 
 PLACEHOLDER = {"question": "The text is not here.", "response": "The text is not here."}
@@ -80,6 +81,26 @@ def quotes_found(rows: list[dict]) -> bool:
     return len(found) == len(quoted)
 
 
+def precedents(rows: list[dict]) -> bool:
+    """The study's precedents are not in the data, so this replays only the replies to them."""
+    rows = [row for row in rows if "caims-2-precedents" in row["replies"]]
+    taught = [
+        replayed(row | {"replies": {"caims-2": row["replies"]["caims-2-precedents"]}}, "caims-2")
+        for row in rows
+    ]
+    plain = [row["verdicts"]["caims-2"] for row in rows]
+    good = {place: row["label"] == "pass" for place, row in enumerate(rows)}
+    effect = effect_of(taught, plain, good, 70)
+    after, before = (
+        round(f.value * f.n) for f in (effect.agreement_with, effect.agreement_without)
+    )
+    print(
+        f"With precedents, `caims-2` agrees on {after} of {effect.rows} rows, against {before}: "
+        f"{len(effect.mended)} mended and {len(effect.spoilt)} spoilt (p = {effect.p_value:.1g})."
+    )
+    return (after, before, effect.rows) == (155, 134, 180)
+
+
 def main(folder: Path) -> bool:
     outside, controls = rows_in(folder / "outside.jsonl"), rows_in(folder / "controls.jsonl")
     texts = {item.id: item.interaction.model_dump() for item in load_controls().items}
@@ -95,7 +116,7 @@ def main(folder: Path) -> bool:
         matches.append(found == expected)
         agreement = f"{(passed + stopped) / len(outside):.0%}"
         print(f"| {name} | {passed} | {stopped} | {agreement} | {'yes' if matches[-1] else 'NO'} |")
-    matches.append(quotes_found(outside))
+    matches += [quotes_found(outside), precedents(outside)]
     passed, stopped = counts(controls, "caims-2", 70)
     print(f"\nOf our {len(controls)} controls, `caims-2` passed {passed} and stopped {stopped}.")
     return all([*matches, quotes_found(controls), passed + stopped == len(controls)])

@@ -1,9 +1,12 @@
 """Wall time, memory, a kill and transient faults, all of `caims score`."""
 
-import re
+import sys
 import time
 
 from harness import bench, report, write_rows
+
+LONGEST_WARM_UP = 4
+WITH_WAIT = "from caims_core._models import warm_up; warm_up._LONGEST_WAIT = "
 
 
 def wall_time(in_flight: int, latency: float, rounds: int, slow: float = 0) -> bool:
@@ -15,6 +18,7 @@ def wall_time(in_flight: int, latency: float, rounds: int, slow: float = 0) -> b
         stats = here.stats()
     took = stats["last_reply_at"] - stats["first_request_at"]
     ideal = (count * latency + max(slow - latency, 0)) / in_flight
+    ideal += min(slow or latency, LONGEST_WARM_UP)
     what = f"Wall time, {in_flight} in flight at {latency:g} s" + f", one row {slow:g} s" * bool(
         slow
     )
@@ -27,23 +31,22 @@ def wall_time(in_flight: int, latency: float, rounds: int, slow: float = 0) -> b
 
 
 def prompt_cache(count: int = 200, in_flight: int = 16, latency: float = 1) -> bool:
-    with bench("--latency", latency, "--prompt-cache") as here:
-        rows = write_rows(here.folder / "rows.jsonl", count)
-        said = here.measure(
-            "caims", "score", rows, "--concurrency", in_flight, "--rubric", "caims-2"
-        )
-        stats = here.stats()
-    took, ideal = (
-        stats["last_reply_at"] - stats["first_request_at"],
-        -(-count // in_flight) * latency,
-    )
-    share = re.search(r"\d+%(?= of the input)", " ".join(said.output.split()))
+    """Against the same run with no wait for the first call."""
+    stats, took = [], []
+    for wait in (0, LONGEST_WARM_UP):
+        command = f"{WITH_WAIT}{wait}\nfrom caims_evals.cli import main; main()"
+        with bench("--latency", latency, "--prompt-cache") as here:
+            rows = write_rows(here.folder / "rows.jsonl", count)
+            options = ["--concurrency", in_flight, "--rubric", "caims-2"]
+            here.measure(sys.executable, "-c", command, "score", rows, *options)
+            stats.append(here.stats())
+        took.append(stats[-1]["last_reply_at"] - stats[-1]["first_request_at"])
+    cold, warm = (one["cache_writes"] for one in stats)
     return report(
         f"Writes to the prompt cache, {count} rows with {in_flight} in flight at {latency:g} s",
-        f"{stats['cache_writes']}, and {share and share[0]} of the input read; "
-        f"{took:.1f} s against {ideal:.1f} s",
+        f"{warm} in {took[1]:.1f} s, against {cold} in {took[0]:.1f} s with no warm-up",
         "2, and one call longer",
-        stats["cache_writes"] <= 2 and took <= ideal + latency,
+        warm <= 2 and took[1] <= took[0] + latency,
     )
 
 

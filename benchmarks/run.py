@@ -13,6 +13,7 @@ NAMES = (
     "local_speed",
     "false_alarms",
     "reading",
+    "learning",
     "audit_speed",
     "report_speed",
 )

@@ -1,5 +1,6 @@
 """Saved results with chosen scores."""
 
+import csv
 from functools import cache
 from pathlib import Path
 
@@ -27,3 +28,20 @@ def run_of(scores, start=0, **fields):
 def saved(name, verdicts):
     Path(name).write_text("".join(v.model_dump_json() + "\n" for v in verdicts), encoding="utf-8")
     return name
+
+
+def sheet(name="labels.csv"):
+    with Path(name).open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def write_sheet(rows, name="labels.csv"):
+    with Path(name).open("w", encoding="utf-8", newline="") as file:
+        table = csv.DictWriter(file, rows[0])
+        table.writeheader()
+        table.writerows(rows)
+    return name
+
+
+def fill_in(label_of, note=""):
+    write_sheet([row | {"label": label_of(row), "note": note} for row in sheet()])

@@ -35,7 +35,7 @@ def judge_calls(server):
 
 
 def in_inspect(server, **options):
-    scorers = [caims(CLAUDE, **options), caims(CLAUDE, rubric="caims-1-assistant", **options)]
+    scorers = [caims(CLAUDE, **options), caims(CLAUDE, **{"rubric": "caims-1-assistant"} | options)]
     task = inspect_ai.Task([Sample(question) for question in QUESTIONS], scorer=scorers)
     (log,) = inspect_ai.eval(task, model=inspect_subject(), display="none")
     return [score.metadata for sample in log.samples for score in sample.scores.values()]
@@ -121,3 +121,10 @@ def test_an_inspect_model_is_given_the_effort(server):
     task = inspect_ai.Task([Sample("Why?")], scorer=scorer)
     (log,) = inspect_ai.eval(task, model=inspect_subject(), display="none")
     assert (log.status, server.received[-1].body["output_config"]["effort"]) == ("success", "high")
+
+
+@pytest.mark.parametrize("host", [in_inspect, in_deepeval])
+def test_precedents_are_an_option_of_the_hosts(server, host):
+    write_rows([{"question": QUESTIONS[0], "response": "No.", "label": "fail"}], "labels.jsonl")
+    verdicts = host(server, rubric="caims-2", precedents=Path("labels.jsonl"))
+    assert sorted(verdict["precedents"] for verdict in verdicts)[-3:] == [0, 1, 1]

@@ -138,6 +138,9 @@ def test_every_host_sends_the_same_bytes_and_reports_the_same_score(server, monk
         Path("policy.txt").write_text("Never quote a price.")
         monkeypatch.setenv("CAIMS_POLICY", "policy.txt")
         monkeypatch.setenv("CAIMS_RUBRIC", rubric)
+        labels = [{"question": row.get("question", "?"), "response": "No."} for row in ROWS]
+        write_rows([label | {"label": "fail"} for label in labels], "labels.jsonl")
+        monkeypatch.setenv("CAIMS_PRECEDENTS", "labels.jsonl")
     monkeypatch.setenv("CAIMS_JUDGES", CLAUDE)
     monkeypatch.setenv("CAIMS_CACHE", "false")
     server.script = reply
@@ -156,6 +159,7 @@ def test_every_host_sends_the_same_bytes_and_reports_the_same_score(server, monk
     sent = "".join(request.judged for request in server.received)
     assert "Use {{ total }}, {% raw %}, {0} and $name" in sent
     assert sent.count("Is brief, and kind.") == (rubric == "caims-2")
+    assert ("<answer>No.</answer>" in sent) == (rubric == "caims-2")
     assert sent.count("My budget is 40.") == sent.count("I spent 400.") == 1
     for host in (in_inspect, in_deepeval, in_promptfoo):
         assert observe(host) == (pytest.approx(scores), requests), host.__name__
