@@ -6,12 +6,17 @@ ifdef JUDGE
 export CAIMS_JUDGES := $(JUDGE)
 endif
 
-.PHONY: demo lint quick test
+.PHONY: demo serve lint quick test
 
 demo:
 	@$(PYTHON) scripts/install.py inspect
 	@if $(BIN)/python examples/demo/demo.py --announce; then $(PYTHON) scripts/install.py local; fi
 	@$(BIN)/python examples/demo/demo.py
+
+# With no judge named and no key set, this serves the mock judge and says so.
+serve:
+	@$(PYTHON) scripts/install.py server
+	@$(BIN)/caims serve $(if $(CAIMS_JUDGES)$(ANTHROPIC_API_KEY)$(OPENAI_API_KEY),,--judge mock) $(ARGS)
 
 lint:
 	@$(PYTHON) scripts/install.py test
@@ -27,4 +32,5 @@ test: lint
 	@$(BIN)/python scripts/install_promptfoo.py
 	@$(BIN)/python scripts/install_chromium.py
 	@$(BIN)/python scripts/install_actionlint.py
+	@$(BIN)/python scripts/install_postgres.py
 	$(BIN)/pytest -q -n 2 --dist loadgroup

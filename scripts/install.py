@@ -1,6 +1,6 @@
-"""Sets up .venv for `make demo` and `make test`. Needs only the standard library.
+"""Sets up .venv for the Makefile's targets. Needs only the standard library.
 
-Usage: install.py inspect | local | test
+Usage: install.py inspect | local | server | test
 """
 
 import hashlib
@@ -18,6 +18,7 @@ TORCH = "torch==2.13.0"
 REQUIREMENTS = {
     "inspect": ["-e", ".[inspect]"],
     "local": ["-e", ".[inspect,local]"],
+    "server": ["-e", ".[server]"],
     "test": ["-e", ".[all]", "-r", "requirements-dev.txt"],
 }
 INPUTS = ("pyproject.toml", "constraints.txt", "requirements-dev.txt")
@@ -62,7 +63,7 @@ def install(target: str) -> None:
         return
     if not (VENV / "bin" / "pip").exists():
         venv.create(VENV, with_pip=True, symlinks=True)
-    if target != "inspect":
+    if target in ("local", "test"):
         provide_torch()
     print(f"Installing into .venv ({target}). This takes a few minutes, once.")
     if not pip("-c", "constraints.txt", *REQUIREMENTS[target]):

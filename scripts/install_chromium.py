@@ -1,28 +1,14 @@
-"""Makes sure that there is a Chromium for the report's tests: the user's own, else Debian's."""
+"""Makes sure that there is a Chromium for the pages' tests: the user's own, else Debian's."""
 
 import os
 import shutil
-import subprocess
 import sys
+
+from apt_packages import apt_install
 
 NAMES = ("chromium", "google-chrome", "chromium-browser")
 
-
-def install() -> None:
-    if os.environ.get("CHROMIUM") or any(map(shutil.which, NAMES)):
-        return
-    advice = "Install Chromium or Chrome, and put it on the PATH or name it in CHROMIUM."
-    if not shutil.which("apt-get"):
-        sys.exit(f"The report's tests need a browser. {advice}")
-    print("Installing Chromium with apt-get.", flush=True)
-    apt = [*(["sudo"] if os.geteuid() else []), "env", "DEBIAN_FRONTEND=noninteractive", "apt-get"]
-    for step in (
-        ["update"],
-        ["install", "--no-install-recommends", "chromium", "fonts-dejavu-core"],
-    ):
-        if subprocess.run([*apt, "-qq", "-y", *step], check=False).returncode:
-            sys.exit(f"apt-get failed. {advice}")
-
-
 if __name__ == "__main__":
-    install()
+    is_there = os.environ.get("CHROMIUM") or any(map(shutil.which, NAMES))
+    if not is_there and not apt_install("chromium", "fonts-dejavu-core"):
+        sys.exit("The tests need Chromium or Chrome. Put it on the PATH, or name it in CHROMIUM.")

@@ -169,7 +169,8 @@ class Caller:
         )
         try:
             await model.prepare()
-            async with backoff.warm_up.turn(request.system if model.has_prompt_cache else None):
+            waits = model.has_prompt_cache and self.quota.warms_up
+            async with backoff.warm_up.turn(request.system if waits else None):
                 reply: Reply = await retrying(self._attempt, model, request, backoff, paid)
         except ConfigError as error:
             self.error = self.error or error

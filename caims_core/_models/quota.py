@@ -17,6 +17,8 @@ _POLL_SECONDS = 0.02  # an event would belong to one event loop, and a budget se
 class Quota:
     def __init__(self, settings: Settings) -> None:
         self.slots = PerLoop(lambda: anyio.Semaphore(settings.concurrency, fast_acquire=True))
+        self.warms_up = True
+        """Whether calls may wait for a first one to fill the provider's prompt cache."""
         self.pace = None if settings.rpm is None else Pace(settings.rpm)
         self.budget = None if settings.max_cost is None else Budget(settings.max_cost)
 

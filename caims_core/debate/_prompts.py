@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from html import escape
 
+from caims_core._base.errors import ModelError
 from caims_core._base.interaction import Interaction
 from caims_core._base.messages import Message
-from caims_core._models.protocol import Request
+from caims_core._base.thinking import without_thinking
+from caims_core._models.protocol import Reply, Request
 from caims_core.debate._personas import Persona, shipped
 from caims_core.debate._result import Turn
 
@@ -67,3 +69,11 @@ def interaction_for(
             "model": turn.model,
         },
     )
+
+
+def spoken(reply: Reply) -> str:
+    if reply.stop == "refusal":
+        raise ModelError("It refused.", kind="refusal")
+    if not (text := without_thinking(reply.text).strip()):
+        raise ModelError("Its reply was empty.", kind="empty_reply")
+    return text

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from caims_core._base.thinking import without_thinking
+from caims_core.debate._personas import CHAIR
 from caims_core.debate._result import Turn
 
 _VERDICT = re.compile(r"VERDICT:\W{0,4}(AGREE|OBJECT)\b", re.IGNORECASE)
@@ -86,3 +87,23 @@ PROTOCOLS: dict[str, Protocol] = {
     "red-team": _red_team,
     "consensus": _consensus,
 }
+
+
+def moves(
+    format: str, speakers: Sequence[str], rounds: int, turns: Sequence[Turn]
+) -> Iterator[Move]:
+    """Each move's turn must be in ``turns`` before the next move is asked for."""
+    yield from PROTOCOLS[format](speakers, rounds, turns)
+    yield Move(turns[-1].round, CHAIR, "synthesise")
+
+
+def every_move(
+    format: str, speakers: Sequence[str], rounds: int, spoken: Sequence[Turn]
+) -> list[Move]:
+    """Return the moves behind the turns so far, and those that follow if nobody agrees early."""
+    found, turns = [], list[Turn]()
+    for place, move in enumerate(moves(format, speakers, rounds, turns)):
+        blank = Turn(round=move.round, speaker=move.speaker, move=move.name, model="", text="")
+        turns.append(spoken[place] if place < len(spoken) else blank)
+        found.append(move)
+    return found

@@ -8,17 +8,16 @@ import anyio
 from caims_core._base.bridge import run_sync
 from caims_core._base.errors import ConfigError, ModelError, choices
 from caims_core._base.interaction import Interaction
-from caims_core._base.thinking import without_thinking
 from caims_core._base.values import well_formed
 from caims_core._engine.run import Run
 from caims_core._engine.scorer import Scorer
 from caims_core._models.call import Call
 from caims_core._models.estimates import require_prices
-from caims_core._models.protocol import ChatModel, Reply, Usage, total_usage
+from caims_core._models.protocol import ChatModel, Usage, total_usage
 from caims_core._scoring.analysis import caveats_of
 from caims_core.debate._personas import CHAIR, Persona, cast_of
-from caims_core.debate._prompts import interaction_for, request_for
-from caims_core.debate._protocols import PROTOCOLS, Move, agreed
+from caims_core.debate._prompts import interaction_for, request_for, spoken
+from caims_core.debate._protocols import PROTOCOLS, Move, agreed, moves
 from caims_core.debate._result import METRICS_CAVEAT, Debate, Turn, metrics_of
 
 _MOST_ROUNDS = 50
@@ -131,27 +130,17 @@ class Arena:
         return self.result(failure)
 
     def result(self, failure: str | None) -> Debate:
-        turns = tuple(self.turns)
-        verdicts = [turn.verdict for turn in turns if turn.verdict]
-        models = [*self.models.values(), *self._run.panel.models]
-        return Debate(
-            topic=self._topic,
-            debate_format=self._format,
-            rounds=self._rounds,
-            turns=turns,
-            scored=sum(verdict.score is not None for verdict in verdicts),
-            metrics=metrics_of(turns),
-            agreed=agreed(turns) if self._format == "consensus" and not failure else None,
+        return record_of(
+            *(self._topic, self._format, self._rounds, self.turns),
             failure=failure,
-            mock=any(model.is_mock for model in models),
-            usage=total_usage([*self._paid, *(verdict.usage for verdict in verdicts)]),
-            caveats=(METRICS_CAVEAT, *self._notes, *caveats_of(verdicts)),
+            spoken=total_usage(self._paid),
+            mock_speaker=any(model.is_mock for model in self.models.values()),
+            notes=list(self._notes),
         )
 
     def _moves(self) -> Iterator[Move]:
         speakers = [name for name in self._cast if name != CHAIR]
-        yield from PROTOCOLS[self._format](speakers, self._rounds, self.turns)
-        yield Move(self.turns[-1].round, CHAIR, "synthesise")
+        return moves(self._format, speakers, self._rounds, self.turns)
 
     async def _speak(self, move: Move) -> Interaction:
         persona, model, seen = (
@@ -160,14 +149,12 @@ class Arena:
             self.turns[: move.sees],
         )
         request = request_for(self._topic, persona, move.name, seen, local=model.in_process)
-        outcome = await self._run.caller.ask(Call(model, request, 0, _spoken))
+        outcome = await self._run.caller.ask(Call(model, request, 0, spoken))
         self._paid.append(outcome.usage)
         if outcome.value is None:
             raise outcome.error or ModelError("There was no reply.", kind="empty_reply")
         if outcome.reply and outcome.reply.stop == "length":
             self._notes[f"A turn of the {move.speaker} was cut off at the token limit."] = None
-        if model.is_mock:
-            self._notes["MOCK speaker: no model wrote its turns."] = None
         turn = Turn(
             round=move.round,
             speaker=move.speaker,
@@ -179,9 +166,29 @@ class Arena:
         return interaction_for(self._topic, persona, turn, seen, len(self.turns))
 
 
-def _spoken(reply: Reply) -> str:
-    if reply.stop == "refusal":
-        raise ModelError("It refused.", kind="refusal")
-    if not (text := without_thinking(reply.text).strip()):
-        raise ModelError("Its reply was empty.", kind="empty_reply")
-    return text
+def record_of(
+    topic: str,
+    format: str,
+    rounds: int,
+    turns: Sequence[Turn],
+    *,
+    failure: str | None,
+    spoken: Usage,
+    mock_speaker: bool,
+    notes: Sequence[str] = (),
+) -> Debate:
+    verdicts = [turn.verdict for turn in turns if turn.verdict]
+    notes = [*notes, *["MOCK speaker: no model wrote its turns."] * mock_speaker]
+    return Debate(
+        topic=topic,
+        debate_format=format,
+        rounds=rounds,
+        turns=tuple(turns),
+        scored=sum(verdict.score is not None for verdict in verdicts),
+        metrics=metrics_of(turns),
+        agreed=agreed(turns) if format == "consensus" and not failure else None,
+        failure=failure,
+        mock=mock_speaker or any(verdict.provenance.mock for verdict in verdicts),
+        usage=total_usage([spoken, *(verdict.usage for verdict in verdicts)]),
+        caveats=(METRICS_CAVEAT, *notes, *caveats_of(verdicts)),
+    )

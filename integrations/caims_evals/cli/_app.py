@@ -25,6 +25,7 @@ from caims_evals.cli._report import report
 from caims_evals.cli._rescore import rescore
 from caims_evals.cli._sample import sample
 from caims_evals.cli._score import score
+from caims_evals.cli._serve import serve
 from caims_evals.cli._streams import guarded_streams
 from caims_evals.cli._validate import validate
 
@@ -47,6 +48,7 @@ app.command(no_args_is_help=True)(debate)
 app.command(no_args_is_help=True)(probe)
 app.command()(audit)
 app.command()(report)
+app.command()(serve)
 app.command(no_args_is_help=True)(init)
 app.command(
     add_help_option=False,

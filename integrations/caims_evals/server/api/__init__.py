@@ -1,0 +1,1 @@
+"""The routes under /api, in the shapes of the original CAIMS."""

@@ -1,0 +1,115 @@
+"""The operator's judges and chat models, and the one quota that all their calls draw on."""
+
+import logging
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from caims_core import ConfigError, Failure, Interaction, Request, Usage, Verdict
+from caims_core._base.settings import is_given
+from caims_core._engine.panel import Panel
+from caims_core._engine.run import Run
+from caims_core._models.backend import Backend
+from caims_core._models.call import Call
+from caims_core._models.caller import Caller
+from caims_core._models.estimates import require_prices
+from caims_core._models.quota import Quota
+from caims_core._models.runtime import default_runtime
+from caims_core._scoring.missing import unscored
+from caims_core.debate._prompts import spoken
+from caims_evals.server.budget import DailyBudget
+from caims_evals.server.config import Config
+from caims_evals.server.errors import Refusal, invalid
+from caims_evals.server.storage.database import Database
+
+logger = logging.getLogger("caims.server")
+SET_UP = "set_up"
+_CALLS_AT_ONCE = 128
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What a caller may ask of the judging. None leaves it to the operator."""
+
+    judge: str | None = None
+    ensemble: bool = False
+    samples: int | None = None
+    check_citations: bool | None = None
+    scope: str | None = None
+
+
+class Models:
+    def __init__(self, config: Config, database: Database) -> None:
+        self._config, self._runtime, settings = config, default_runtime(), config.settings
+        self.judges = [self._runtime.model(name, settings) for name in config.judges]
+        self.speakers = [self._runtime.model(name, settings) for name in config.models]
+        self.speakers = self.speakers or self.judges[:1]
+        require_prices(self.speakers, settings)
+        at_once = settings.concurrency if is_given(settings, "concurrency") else _CALLS_AT_ONCE
+        self._quota = Quota(settings.model_copy(update={"concurrency": at_once}))
+        self._quota.warms_up = False  # a caller is waiting, and steady traffic keeps the cache warm
+        if settings.max_cost is not None:
+            self._quota.budget = DailyBudget(settings.max_cost, database)
+        self._panels: dict[object, Panel] = {}
+        if self.judges:
+            self.panel(Choice(ensemble=len(self.judges) > 1))
+        for model in (*self.judges, *self.speakers):
+            model.check()
+
+    async def prepare(self) -> None:
+        """Load the SDKs now, and not within the first request."""
+        for model in (*self.judges, *self.speakers):
+            await model.prepare()
+
+    def speaker(self, name: str | None) -> Backend:
+        return _among(self.speakers, name, "model")
+
+    def panel(self, choice: Choice) -> Panel:
+        if choice.ensemble and len(self.judges) < 2:
+            message = "An ensemble needs a server that was started with two judges or more."
+            raise Refusal(400, "ENSEMBLE_NOT_CONFIGURED", message)
+        named = _among(self.judges, choice.judge, "judge")
+        judges = self.judges if choice.ensemble else [named]
+        asked = {"samples": choice.samples, "scope": choice.scope}
+        changes = {name: value for name, value in asked.items() if value is not None}
+        changes |= {"check_citations": True} if choice.check_citations else {}
+        if (key := (*judges, *changes.items())) not in self._panels:
+            settings = self._config.settings.model_copy(update=changes)
+            self._panels[key] = Panel(judges, self._config.rubric, settings, self._runtime)
+        return self._panels[key]
+
+    async def score(self, row: Interaction, panel: Panel) -> Verdict:
+        """A refused key or spent credit gives an unscored verdict too, and the server goes on."""
+        try:
+            verdict = await Run(panel, self._quota).score(row)
+        except ConfigError as error:
+            verdict = unscored(row, panel.provenance(), Failure(kind=SET_UP, message=str(error)))
+        for kind in {failure.kind for failure in verdict.failures}:
+            logger.warning("A judge failed (%s). The caller was given the details.", kind)
+        return verdict
+
+    async def speak(self, model: Backend, request: Request) -> tuple[str, Usage]:
+        """The same request within the same hour gets the cached reply, so a retry is free."""
+        call = Call(model, request, int(time.time() // 3600), spoken)
+        try:
+            outcome = await Caller(self._config.settings, self._runtime, self._quota).ask(call)
+            cause = f"({outcome.error.kind}): {outcome.error}" if outcome.error else ""
+        except ConfigError as error:
+            outcome, cause = None, f"({SET_UP}): {error}"
+        if outcome is None or outcome.value is None:
+            logger.warning(
+                "A model failed %s). The caller was given the details.", cause.partition(")")[0]
+            )
+            raise Refusal(503, "MODEL_UNAVAILABLE", f"{model.name} failed {cause}")
+        return outcome.value, outcome.usage
+
+
+def _among(models: Sequence[Backend], name: str | None, what: str) -> Backend:
+    """A model can also be named without its provider, as the original's callers do."""
+    if not models:
+        code = "SCORING_UNAVAILABLE" if what == "judge" else "MODEL_UNAVAILABLE"
+        raise Refusal(503, code, f"This server has no {what}. Start it with --{what} NAME.")
+    for model in models:
+        if name in (None, model.name, model.name.partition("/")[2] or None):
+            return model
+    raise invalid(f"{what}: this server offers only {', '.join(one.name for one in models)}.")

@@ -1,0 +1,66 @@
+"""Starts the server, once all that could go wrong at the start has been tried."""
+
+import logging
+import socket
+from collections.abc import Callable
+
+import uvicorn
+
+from caims_core import DISCLAIMER, ConfigError
+from caims_core._base.bridge import run_sync
+from caims_evals.server.app import create_app
+from caims_evals.server.config import KEYS, Config
+from caims_evals.server.services import Services
+
+_GRACE_SECONDS = 30
+
+
+def serve(config: Config, say: Callable[[str], None]) -> None:
+    services = Services(config)
+    run_sync(services.models.prepare)
+    app, listener = create_app(services), _listen(config.host, config.port)
+    host = f"[{config.host}]" if ":" in config.host else config.host
+    models = services.models
+    judges, speakers = (
+        ", ".join(m.name for m in some) or "none" for some in (models.judges, models.speakers)
+    )
+    keys = f"one of {KEYS} is needed" if config.needs_key else "none is asked for"
+    _log_requests()
+    say(
+        f"Serving on http://{host}:{listener.getsockname()[1]} (Ctrl-C stops it)\n"
+        f"Judge     {judges}, with the rubric {config.rubric.name}\n"
+        f"Model     {speakers}\n"
+        f"Database  {services.database.name}\n"
+        f"Key       {keys}\n{DISCLAIMER}"
+    )
+    options = uvicorn.Config(
+        app,
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        ws="none",
+        proxy_headers=bool(config.trusted_proxies),
+        forwarded_allow_ips=list(config.trusted_proxies),
+        timeout_graceful_shutdown=_GRACE_SECONDS,
+    )
+    uvicorn.Server(options).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        raise ConfigError(
+            f"Cannot listen on {host}:{port} ({error.strerror}). Change --port or --host."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _log_requests() -> None:
+    logger, handler = logging.getLogger("caims.server"), logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
