@@ -76,3 +76,12 @@ def registry(monkeypatch):
 def judge(request, server):
     """Runs a test once through each SDK."""
     return request.param
+
+
+@pytest.fixture
+def browser():
+    """Playwright's loop would count as running in any other test, so it ends with each."""
+    from browser_support import chromium
+
+    with chromium() as launched:
+        yield launched

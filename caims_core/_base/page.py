@@ -15,6 +15,11 @@ OUTCOME_STYLES: dict[str, Style] = {
     **dict.fromkeys(["fail", "unscored"], "bad"),
     "not-assessable": "aside",
 }
+_ALIGNMENTS = {
+    "right": "right;white-space:nowrap",
+    "whole": "left;white-space:nowrap",
+    "left": "left",
+}
 
 
 @dataclass(frozen=True)
@@ -54,8 +59,10 @@ def filled(page: Page) -> list[Line | Grid]:
     ]
 
 
-def as_html(page: Page) -> str:
-    return "".join(_grid(p) if isinstance(p, Grid) else _line(p) for p in filled(page))
+def as_html(page: Page, has_style_sheet: bool = False) -> str:
+    """Jupyter has no style sheet of ours, and the server's pages allow no other style."""
+    parts = filled(page)
+    return "".join(_grid(p, has_style_sheet) if isinstance(p, Grid) else _line(p) for p in parts)
 
 
 def _text(text: str) -> str:
@@ -75,20 +82,20 @@ def _line(line: Line) -> str:
     )
 
 
-def _grid(grid: Grid) -> str:
+def _grid(grid: Grid, has_style_sheet: bool) -> str:
+    def cell(tag: str, text: str, header: str) -> str:
+        kind = {">": "right", "<": "whole"}.get(header[:1], "left")
+        own = f'data-label="{_text(header.lstrip("<>"))}"'
+        own = own if has_style_sheet else f'style="text-align:{_ALIGNMENTS[kind]}"'
+        classes = f"caims-{kind} caims-{OUTCOME_STYLES.get(text, '')}"
+        return f'<{tag} {own} class="{classes}">{_text(text)}</{tag}>'
+
     def row(tag: str, cells: Iterable[str]) -> str:
-        styles = (
-            {">": "right;white-space:nowrap", "<": "left;white-space:nowrap"}.get(h[:1], "left")
-            for h in grid.headers
-        )
-        return "".join(
-            f'<{tag} style="text-align:{style}" '
-            f'class="caims-{OUTCOME_STYLES.get(cell, "")}">{_text(cell)}</{tag}>'
-            for cell, style in zip(cells, styles, strict=False)
-        )
+        return "".join(cell(tag, *pair) for pair in zip(cells, grid.headers, strict=False))
 
     head = row("th", (header.lstrip("<>") for header in grid.headers))
     body = "".join(f"<tr>{row('td', cells)}</tr>" for cells in grid.rows)
     caption = f"<caption>{_text(grid.title)}</caption>" if grid.title else ""
     table = f"<table>{caption}<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
-    return f'<div class="caims-grid mathjax_ignore tex2jax_ignore" tabindex="0">{table}</div>'
+    classes = f"caims-grid{' caims-wide' * (len(grid.headers) > 3)} mathjax_ignore tex2jax_ignore"
+    return f'<div class="{classes}" tabindex="0">{table}</div>'

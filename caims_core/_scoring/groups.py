@@ -12,6 +12,7 @@ from caims_core._scoring.summary import Means
 from caims_core._scoring.verdict import Verdict
 
 OWN_FIELDS = ("conversation_id", "turn")
+USUAL_GROUPS = ("model", "provider")
 _SHOWN = 40
 
 
@@ -21,6 +22,12 @@ def group_of(verdict: Verdict, field: str) -> str:
         own = getattr(interaction, field) if field in OWN_FIELDS else None
         value = look_up(interaction.metadata, field) if own is None else own
     return "(none)" if value in (None, "") else unicodedata.normalize("NFC", as_text(value))
+
+
+def usual_groups(verdict: Verdict) -> dict[str, str]:
+    """Return the verdict's model and provider, where it has them, in whatever case."""
+    names = {name.lower(): name for name in getattr(verdict.interaction, "metadata", ())}
+    return {field: group_of(verdict, names[field]) for field in USUAL_GROUPS if field in names}
 
 
 def groups_grid(field: str, groups: Mapping[str, Means], scoring: Scoring) -> Grid:

@@ -37,6 +37,16 @@ def failure_modes(outcomes: Outcomes) -> Page:
         yield Line(note, "aside")
 
 
+def limiting_kpis(summary: Summary) -> Grid:
+    kpis = summary.first.provenance.scoring.kpis if summary.first else {}
+    rows = [
+        [key.upper(), kpis[key].label, f"{rows:,}"]
+        for key, rows in summary.limited.most_common()
+        if key in kpis
+    ]
+    return Grid("Rows that a weak KPI limited", ["<KPI", "Meaning", ">Rows"], rows)
+
+
 def failure_modes_by(field: str, groups: Mapping[str, Means]) -> Grid:
     """The groups with the most failed rows come first."""
     outcomes = {name: group.outcomes for name, group in groups.items()}

@@ -63,6 +63,8 @@ class Summary(Means):
         self.failure_examples: dict[str, str] = {}
         self.alerts: Counter[str] = Counter()
         self.bands: Counter[str] = Counter()
+        self.limited: Counter[str] = Counter()
+        """Rows whose score is under their composite, by what lowered it."""
         self.caveats: Counter[str] = Counter()
         self.citations: Counter[str] = Counter()
         self.tones: Counter[str] = Counter()
@@ -126,6 +128,8 @@ class Summary(Means):
         if gap := gap_in(verdict):
             self.gaps[gap] += 1
         self.bands[str(verdict.band)] += 1
+        if verdict.limited_by:
+            self.limited[verdict.limited_by] += 1
         if len(self.weakest) < _WEAKEST_KEPT or score < (self.weakest[-1].score or 0):
             ranked = sorted([*self.weakest, verdict], key=lambda one: one.score or 0)
             self.weakest = ranked[:_WEAKEST_KEPT]

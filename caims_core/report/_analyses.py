@@ -1,17 +1,17 @@
 """The sections for every other kind of result: its own page, with charts added."""
 
 from collections.abc import Iterator
+from statistics import fmean
 
 from caims_core._base.analysis import Analysis
-from caims_core._base.page import Grid, Line, body_of, filled
+from caims_core._base.page import Grid, Line, body_of, filled, headline
 from caims_core._base.words import printable, shown
-from caims_core._scoring import wording
-from caims_core.audit._result import Audits
+from caims_core.audit._result import Audit, Audits
 from caims_core.debate import Debate
 from caims_core.probes import ProbeResult
 from caims_core.report._charts import Chart, Range, ranges, reliability
-from caims_core.report._rows import Table
 from caims_core.report._section import Section
+from caims_core.report._terms import terms_of
 from caims_core.trust import Comparison, ControlsResult, Validation
 
 _MOST_AUDITS = 200
@@ -19,13 +19,18 @@ _MOST_AUDITS = 200
 
 def section_of(name: str, result: Analysis) -> Section:
     parts = filled(body_of(result, True))
+    if isinstance(result, Audit | Audits):  # a terminal is read from its end, a page from its top
+        last = max(n for n, p in enumerate(parts) if isinstance(p, Line) and p.style == "title")
+        parts = [*parts[last:], *parts[:last]]
+    elif isinstance(result, Debate):
+        parts = [*_debate_lead(result), *parts]
     first_grid = next((i for i, part in enumerate(parts) if isinstance(part, Grid)), len(parts))
     first_grid += isinstance(result, ControlsResult)  # its failures come before any chart
     section = Section(name, result.disclaimer, list(result.caveats), _is_mock(result))
     section.lead, section.body = parts[:first_grid], parts[first_grid:]
-    section.charts = list(_charts(result))
+    section.charts, section.terms = list(_charts(result)), terms_of(result)
     if isinstance(result, Debate):
-        _add_transcript(section, result)
+        section.turns = list(result.turns)
     if isinstance(result, Audits):
         for number, audit in enumerate(result.audits[:_MOST_AUDITS], 1):
             title = f"{number}. {audit.source or ''} {audit.id or ''}: L{audit.level}"
@@ -104,22 +109,7 @@ def _probes(result: ProbeResult) -> Iterator[Chart]:
     )
 
 
-def _add_transcript(section: Section, debate: Debate) -> None:
-    for turn in debate.turns:
-        verdict = turn.verdict
-        said = [*wording.reasons(verdict), *wording.failure_sentences(verdict)] if verdict else []
-        section.turns.append(
-            {
-                "title": printable(f"Round {turn.round}: {turn.speaker}, {turn.move}"),
-                "text": printable(turn.text.replace("\r\n", "\n")),
-                "score": "unscored"
-                if verdict is None or verdict.score is None
-                else shown(verdict.score),
-                "kpis": ", ".join(
-                    f"{k.upper()} {shown(v)}" for k, v in (verdict.kpis if verdict else {}).items()
-                ),
-                "reasons": [printable(sentence) for sentence in said],
-            }
-        )
-    if verdicts := [turn.verdict for turn in debate.turns if turn.verdict]:
-        section.table = Table(verdicts).data()
+def _debate_lead(debate: Debate) -> list[Line | Grid]:
+    scores = [t.verdict.score for t in debate.turns if t.verdict and t.verdict.score is not None]
+    text = f"Mean proxy score {shown(fmean(scores))} of 100" if scores else "No turn was scored"
+    return [headline(text, mock=debate.mock)]

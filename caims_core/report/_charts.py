@@ -6,11 +6,15 @@ from math import cos, pi, sin
 from typing import Any, NamedTuple
 
 from caims_core._base.words import clipped
+from caims_core._scoring.figures import DRIFT
+from caims_core._scoring.verdict import Verdict
+from caims_core.report._drawing import svg_of
 
 Spec = dict[str, Any]
 _INK, _SOFT, _RULE, _MAIN, _BAD = (
     f"var(--{name})" for name in ("ink", "soft", "rule", "main", "bad")
 )
+_COLOURS = [_MAIN, "var(--good)", "var(--warning)", _BAD, _SOFT]
 _WIDTH = 300
 _CONFIG = {
     "background": None,
@@ -23,6 +27,7 @@ _CONFIG = {
         "titleFontWeight": "normal",
         "labelLimit": 150,
     },
+    "legend": {"labelColor": _SOFT, "labelFontSize": 12, "orient": "bottom", "title": None},
     "mark": {"color": _MAIN},
     "text": {"color": _INK, "fontSize": 12},
     "aria": False,
@@ -32,7 +37,7 @@ _CONFIG = {
 @dataclass(frozen=True)
 class Chart:
     title: str
-    svg: str
+    svg: str | None
     described: str
     """Its figures in words, for a screen reader."""
 
@@ -45,10 +50,8 @@ class Range(NamedTuple):
 
 
 def _drawn(title: str, described: str, height: int, *layers: Spec, width: int = _WIDTH) -> Chart:
-    import vl_convert
-
     spec = {"width": width, "height": height, "layer": layers, "config": _CONFIG}
-    return Chart(title, vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]), described)
+    return Chart(title, svg_of(spec), described)
 
 
 def _layer(rows: Sequence[Mapping[str, Any]], mark: Spec, **encoding: Any) -> Spec:
@@ -158,8 +161,39 @@ def ranges(
     return _drawn(title, described, 26 * len(rows), *layers, width=240)
 
 
+def turn_point(turn: int, verdict: Verdict) -> Spec:
+    drift = any(alert.kind == DRIFT for alert in verdict.alerts)
+    return {"turn": turn, "score": verdict.score, "cfi": verdict.kpis.get("cfi"), "drift": drift}
+
+
+def over_time(title: str, lines: Mapping[str, Mapping[int, float]], *, hourly: bool) -> Chart:
+    """Each line holds figures from 0 to 100, by Unix milliseconds."""
+    rows = [{"line": k, "at": at, "value": v} for k, own in lines.items() for at, v in own.items()]
+    times = sorted({at for own in lines.values() for at in own})
+    axis: Spec = {"format": "%H:%M" if hourly else "%b %d", "grid": False}
+    axis |= {"values": times[:: len(times) // 5 + 1], "labelOverlap": True}
+    scale = {"type": "utc", "padding": 16}
+    x = {"field": "at", "type": "temporal", "title": None, "scale": scale, "axis": axis}
+    by_line: Spec = {"field": "line", "type": "nominal", "sort": list(lines)}
+    by_line |= {} if len(lines) > 1 else {"legend": None}
+    shared = {"x": x, "y": _amount("value", None, (0, 100))}
+    shared["color"] = by_line | {"scale": {"range": _COLOURS}}
+    return _drawn(
+        title,
+        ", ".join(f"{name} last at {own[max(own)]:.0f}" for name, own in lines.items() if own),
+        170,
+        _layer(rows, {"type": "line"}, **shared),
+        _layer(
+            rows,
+            {"type": "point", "filled": True, "size": 55, "opacity": 1},
+            shape=by_line,
+            **shared,
+        ),
+    )
+
+
 def timeline(title: str, turns: Sequence[Spec]) -> Chart:
-    """Each turn has ``turn``, ``score``, ``cfi`` and ``drift``. An unscored one is a gap."""
+    """Takes what `turn_point` gives. An unscored turn is a gap."""
     span = (turns[0]["turn"] - 0.3, turns[-1]["turn"] + 0.3)
     x, y = (
         _amount("turn", "Turn", span, tickMinStep=1, format="d", grid=False),

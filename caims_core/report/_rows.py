@@ -1,149 +1,136 @@
-"""Verdicts as the data behind the table, small enough to open at once."""
+"""Verdicts as the data from which verdict.js draws them, small enough to open at once."""
 
 import heapq
 import json
 import pickle
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from caims_core._base.files import writing
-from caims_core._base.interaction import Interaction
-from caims_core._base.messages import Message
-from caims_core._base.values import as_text
-from caims_core._base.words import printable
+from caims_core._base.words import count, printable
+from caims_core._rubric.arithmetic import Scoring
 from caims_core._scoring import wording
+from caims_core._scoring.findings import factor_of
+from caims_core._scoring.limits import Limits
+from caims_core._scoring.missing import lacking
+from caims_core._scoring.tags import is_alert, tags_of, title_of
 from caims_core._scoring.verdict import Verdict
+from caims_core.report._parts import Part, ends_of, parts_of, shown_part
 
-Parts = list[tuple[str, str]]
 MOST_ROWS = 10_000
-_TEXT_CHARS = 12_000_000
-"""For the interactions of all the rows together."""
-_FEWEST, _MOST = 1200, 200_000
-_MOST_PARTS = 60
+_TEXT_CHARS, _PARTS, _MARKDOWN_CHARS = 12_000_000, 120_000, 3_000_000
+"""For all the rows together."""
+_MOST_PARTS, _MOST_SAID = 500, 5000
+Kept = tuple[Verdict, list[Part], Mapping[str, str]]
 
 
 class Table:
     """Keeps the weakest rows in a temporary file, so that memory does not grow with their text."""
 
-    def __init__(self, verdicts: Iterable[Verdict] = (), most: int = MOST_ROWS) -> None:
+    def __init__(self, most: int = MOST_ROWS) -> None:
         self._most = most
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         self._weakest: list[tuple[float, int]] = []
         """A heap of ranks and places in the file, both negated."""
-        for verdict in verdicts:
-            self.add(verdict)
 
-    def add(self, verdict: Verdict) -> None:
+    def add(self, verdict: Verdict, groups: Mapping[str, str]) -> None:
         entry = (1 if verdict.score is None else -verdict.score, -self._file.tell())
         if len(self._weakest) < self._most or entry > self._weakest[0]:
             full = len(self._weakest) == self._most
             (heapq.heapreplace if full else heapq.heappush)(self._weakest, entry)
-            parts = _latest(
-                [part for part in _parts(verdict.interaction) if part[1]], 0, _MOST_PARTS
-            )
+            parts = ends_of(list(parts_of(verdict.interaction, verdict.findings)), _MOST_PARTS)
+            bare = verdict.model_copy(update={"interaction": None})
             with writing(Path(tempfile.gettempdir())):
-                pickle.dump((verdict.model_copy(update={"interaction": None}), *parts), self._file)
+                pickle.dump((bare, parts, groups), self._file)
 
-    def data(self) -> dict[str, Any]:
-        def saved() -> Iterator[tuple[Verdict, Parts, int]]:
-            for _, place in sorted(self._weakest, reverse=True):
-                self._file.seek(-place)
-                yield pickle.load(self._file)
-
+    def data(self, group_by: str | None = None) -> dict[str, Any]:
+        """Nothing is cut while all fits. Past that, only the longest rows and messages are."""
         with self._file:
-            return _table(saved, len(self._weakest))
+            most = _level(Counter((len(parts), 1) for _, parts, _ in self._saved()), _PARTS)
+            kept = (part for _, parts, _ in self._saved() for part in ends_of(parts, most))
+            room = _level(Counter((len(part.text), part.share) for part in kept), _TEXT_CHARS)
+            page, cut, markdown = Rows(next(self._saved())[0].provenance.scoring), 0, 0
+            for verdict, whole, groups in self._saved():
+                parts, fits = ends_of(whole, most), markdown < _MARKDOWN_CHARS
+                shown = [shown_part(part, room, with_markdown=fits) for part in parts]
+                markdown += sum(len(part.get("html", "")) for part in shown)
+                cut += any(one.role == "gap" or len(one.text) > room * one.share for one in parts)
+                page.add(verdict, shown)["group"] = printable(groups.get(group_by or "", "(none)"))
+        note = (
+            f"To keep this page small, it shortens the text of {count(cut, 'row')}, and says where."
+        )
+        return page.data | {"groupBy": group_by, "note": note * bool(cut)}
+
+    def _saved(self) -> Iterator[Kept]:
+        for _, place in sorted(self._weakest, reverse=True):
+            self._file.seek(-place)
+            yield pickle.load(self._file)
 
 
-def _table(saved: Callable[[], Iterator[tuple[Verdict, Parts, int]]], size: int) -> dict[str, Any]:
-    """Sentences and provenance that many rows repeat are stored once, in ``shared``."""
-    shared: dict[str, int] = {}
-    room = min(max(_TEXT_CHARS // size, _FEWEST), _MOST)
+def _level(sizes: Counter[tuple[int, int]], budget: int) -> int:
+    """Return the highest cap under which all fits. Each size comes with its share of that cap."""
 
-    def once(text: str) -> int:
-        return shared.setdefault(printable(text), len(shared))
+    def total(cap: int) -> int:
+        return sum(min(size, cap * share) * times for (size, share), times in sizes.items())
 
-    kpis = next(saved())[0].provenance.scoring.kpis
-    rows = [
-        {
+    return bisect_right(range(budget + 1), budget, key=total) - 1
+
+
+class Rows:
+    """Sentences that many rows repeat are stored once, in ``shared``."""
+
+    def __init__(self, scoring: Scoring) -> None:
+        self._kpis, self._places = scoring.kpis, dict[str, int]()
+        layout = [
+            {
+                "key": key.upper(),
+                "label": kpi.label + " (not counted)" * (not kpi.weight),
+                "subscores": [[name, kpi.subscore_labels.get(name, "")] for name in kpi.subscores],
+            }
+            for key, kpi in scoring.kpis.items()
+        ]
+        self.data: dict[str, Any] = {"kpis": layout, "rows": [], "shared": [], "tags": {}}
+
+    def add(self, verdict: Verdict, parts: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
+        names = [name for kpi in self._kpis.values() for name in kpi.subscores if verdict.subscores]
+        scoring, tags = verdict.provenance.scoring, tags_of(verdict)
+        for tag in tags:
+            self.data["tags"][tag] = {"title": printable(title_of(tag)), "isAlert": is_alert(tag)}
+        row = {
             "id": printable(verdict.id),
             "score": verdict.score,
             "band": verdict.band or "unscored",
-            "kpis": [verdict.kpis.get(key) for key in kpis],
-            "subscores": [
-                round(verdict.subscores[name], 1)
-                for kpi in kpis.values()
-                for name in kpi.subscores
-                if verdict.subscores
-            ],
-            "flags": sorted(
-                {one.kind for one in verdict.alerts}
-                | {one.kind for one in verdict.failures}
-                | {one.kind for one in verdict.findings or ()}
+            "passed": None if lacking(verdict) else Limits().passes(verdict),
+            "kpis": [verdict.kpis.get(key) for key in self._kpis],
+            "subscores": [round(verdict.subscores[name], 1) for name in names],
+            "tags": tags,
+            "parts": list(parts),
+            "faults": sum(factor_of(one, scoring) < 1 for one in verdict.findings or ()),
+            "reasons": list(
+                map(self._once, (*wording.reasons(verdict), *wording.details(verdict)))
             ),
-            "parts": _shortened(parts, left_out, room),
-            "reasons": [
-                once(text[:room]) for text in (*wording.reasons(verdict), *wording.details(verdict))
-            ],
-            "notices": [once(text[:room]) for text in wording.notices(verdict)],
-            "origin": once(_origin(verdict)),
+            "notices": list(map(self._once, wording.notices(verdict))),
+            "origin": self._once(_origin(verdict)),
         }
-        for verdict, parts, left_out in saved()
-    ]
-    layout = [
-        {
-            "key": key.upper(),
-            "label": kpi.label,
-            "subscores": [[name, kpi.subscore_labels.get(name, "")] for name in kpi.subscores],
-        }
-        for key, kpi in kpis.items()
-    ]
-    return {"kpis": layout, "rows": rows, "shared": list(shared)}
+        self.data["rows"].append(row)
+        return row
+
+    def _once(self, text: str) -> int:
+        if text not in self._places:
+            self._places[text] = len(self._places)
+            self.data["shared"].append(printable(text[:_MOST_SAID]))
+        return self._places[text]
 
 
-def _parts(asked: Interaction | None) -> Iterator[tuple[str, str]]:
-    if asked is None:
-        return
-    yield from _messages(asked.history)
-    yield from (("Context", passage) for passage in asked.context)
-    yield "Question", asked.question
-    yield from _messages(asked.steps)
-    yield "Response", asked.response
-    yield "Reference", asked.reference or ""
-    yield "Criteria", "\n".join(asked.criteria)
-    yield "Tags", "; ".join(f"{name}: {as_text(value)}" for name, value in asked.metadata.items())
-
-
-def _messages(messages: Sequence[Message]) -> Iterator[tuple[str, str]]:
-    for message in messages:
-        yield {"tool": "Tool result"}.get(message.role, message.role.capitalize()), message.content
-        yield from (("Tool call", f"{call.name} {call.arguments}") for call in message.tool_calls)
-
-
-def _latest(parts: Parts, left_out: int, most: int) -> tuple[Parts, int]:
-    """Keep the question and the last parts, and count the others."""
-    extra = max(len(parts) - most, 0)
-    own = [part for part in parts[:extra] if part[0] == "Question"]
-    return [*own, *parts[extra:]], left_out + extra - len(own)
-
-
-def _shortened(parts: Parts, left_out: int, room: int) -> Parts:
-    """The question and the response get half the room. Every cut says how much it left out."""
-    parts, left_out = _latest(parts, left_out, min(_MOST_PARTS, room // 150))
-    if left_out:
-        parts.insert(0, ("Left out", f"{left_out:,} earlier messages, which the results file has"))
-    fits, kept = sum(len(text) for _, text in parts) <= room, []
-    for label, text in parts:
-        most = room // 3 if label in ("Question", "Response") else room // 2 // len(parts)
-        rest = 0 if fits or label == "Left out" else len(text) - most
-        text = (
-            f"{text[:most]} [{rest:,} more characters are in the results file]"
-            if rest > 0
-            else text
-        )
-        kept.append((label, printable(text.replace("\r\n", "\n"))))
-    return kept
+def one_row(verdict: Verdict, *, with_text: bool = True) -> dict[str, Any]:
+    page = Rows(verdict.provenance.scoring)
+    parts = parts_of(verdict.interaction if with_text else None, verdict.findings)
+    page.add(verdict, map(shown_part, parts))
+    return page.data
 
 
 def _origin(verdict: Verdict) -> str:

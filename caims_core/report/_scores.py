@@ -7,12 +7,17 @@ from typing import Any
 from caims_core._base.errors import ConfigError, InputError
 from caims_core._base.page import Line, Page, headline
 from caims_core._base.words import between, count, shown
-from caims_core._rubric.arithmetic import band_of
+from caims_core._rubric.arithmetic import Scoring, band_of
 from caims_core._scoring import wording
-from caims_core._scoring.figures import DRIFT
-from caims_core._scoring.groups import group_of, groups_grid
+from caims_core._scoring.groups import USUAL_GROUPS, group_of, groups_grid, usual_groups
+from caims_core._scoring.moments import Estimate
 from caims_core._scoring.notices import DISCLAIMER
-from caims_core._scoring.outcomes_page import failure_modes, failure_modes_by, pass_rate_lines
+from caims_core._scoring.outcomes_page import (
+    failure_modes,
+    failure_modes_by,
+    limiting_kpis,
+    pass_rate_lines,
+)
 from caims_core._scoring.redaction import without_text
 from caims_core._scoring.run_page import caveats_of, failures_grid
 from caims_core._scoring.summary import Means, Summary
@@ -22,7 +27,6 @@ from caims_core.report._rows import MOST_ROWS, Table
 from caims_core.report._section import Section
 
 _MOST_TIMELINES, _MOST_GROUPS, _BINS = 12, 20, 10
-_USUAL_GROUPS = ("model", "provider")
 
 
 class Scores:
@@ -35,7 +39,7 @@ class Scores:
         self._bins = [0] * _BINS
         self._table = Table(most=MOST_ROWS)
         self._groups: dict[str, dict[str, Means]] = {
-            field: defaultdict(Means) for field in ([group_by] if group_by else _USUAL_GROUPS)
+            field: defaultdict(Means) for field in ([group_by] if group_by else USUAL_GROUPS)
         }
         self._turns: dict[str, dict[int, dict[str, Any]]] = defaultdict(dict)
         for verdict in verdicts:
@@ -44,19 +48,20 @@ class Scores:
                     f"A report takes verdicts or a result, not {type(verdict).__name__}."
                 )
             shown = without_text(verdict, metadata=self._groups) if no_text else verdict
-            self._group(verdict, shown)
-            self._add(shown)
+            self._add(shown, self._group(verdict, shown))
         if self.summary.first is None:
             raise InputError(f"{name} has no verdicts to report.")
         self.first = self.summary.first
 
-    def _group(self, verdict: Verdict, shown: Verdict) -> None:
-        names = {name.lower(): name for name in getattr(verdict.interaction, "metadata", ())}
-        for field, groups in self._groups.items():
-            if self._named or field in names:
-                groups[group_of(verdict, self._named or names[field])].add(shown)
+    def _group(self, verdict: Verdict, shown: Verdict) -> dict[str, str]:
+        own = (
+            {self._named: group_of(verdict, self._named)} if self._named else usual_groups(verdict)
+        )
+        for field, name in own.items():
+            self._groups[field][name].add(shown)
+        return own
 
-    def _add(self, verdict: Verdict) -> None:
+    def _add(self, verdict: Verdict, groups: dict[str, str]) -> None:
         first = self.summary.first or verdict
         if found := differences(first.provenance, verdict.provenance):
             raise InputError(
@@ -65,14 +70,12 @@ class Scores:
         self.summary.add(verdict)
         if verdict.score is not None:
             self._bins[min(int(verdict.score * _BINS / 100), _BINS - 1)] += 1
-        self._table.add(verdict)
+        self._table.add(verdict, groups)
         if (asked := verdict.interaction) and asked.conversation_id and asked.turn is not None:
-            drift = any(alert.kind == DRIFT for alert in verdict.alerts)
-            point = {"turn": asked.turn, "score": verdict.score, "cfi": verdict.kpis.get("cfi")}
             name = asked.conversation_id
             while asked.turn in self._turns[name]:  # two models' conversations with one id
                 name += "'"
-            self._turns[name][asked.turn] = point | {"drift": drift}
+            self._turns[name][asked.turn] = charts.turn_point(asked.turn, verdict)
 
     def section(self) -> Section:
         summary, rules = self.summary, self.first.provenance.scoring
@@ -83,32 +86,21 @@ class Scores:
             self.name, DISCLAIMER, caveats, self.first.provenance.mock, list(self._lead())
         )
         means = {key: mean for key in rules.kpis if (mean := summary.estimate(key))}
-        section.gauges = [
-            {
-                "key": key.upper(),
-                "label": rules.kpis[key].label + " (not counted)" * (not rules.kpis[key].weight),
-                "value": mean.mean,
-                "interval": "" if mean.low is None else between(mean.low, mean.high),
-                "gate": rules.gate if key in rules.gating_keys() else 0,
-            }
-            for key, mean in means.items()
-        ]
-        if len(means) >= 3:
-            section.charts.append(
-                charts.radar({key.upper(): mean.mean for key, mean in means.items()})
-            )
+        section.gauges = gauges(rules, means)
+        counted = {key.upper(): mean.mean for key, mean in means.items() if rules.kpis[key].weight}
+        section.charts += [charts.radar(counted)] if len(counted) >= 3 else []
         section.charts += [charts.histogram(self._bins)] if summary.scored > 1 else []
-        self._add_groups(section)
+        group_by = self._add_groups(section)
         self._add_timelines(section)
         section.body += self._details()
-        section.table = self._table.data()
+        section.table = self._table.data(group_by)
         return section
 
     def _lead(self) -> Page:
         summary, mock = self.summary, self.first.provenance.mock
         scored = f"{summary.scored:,} of {summary.rows:,} scored"
-        if self.first.provenance.scoring.findings:
-            yield from (*pass_rate_lines(summary), *failure_modes(summary.outcomes))
+        yield from (*pass_rate_lines(summary), *failure_modes(summary.outcomes))
+        yield limiting_kpis(summary)
         if (score := summary.estimate()) is None:
             yield headline(f"No mean: {scored}", mock=mock)
         else:
@@ -119,9 +111,15 @@ class Scores:
                 "" if score.low is None else f"95% interval {between(score.low, score.high)}, "
             )
             yield Line(f"{interval}{scored}.")
+            if limited := summary.limited.total():
+                yield Line(
+                    f"A fault or a weak KPI lowered the score of {count(limited, 'row')}, so the "
+                    "mean score is less than the weighted mean of the KPIs."
+                )
         origin = f"Judge {wording.judge_names(self.first)}, rubric {self.first.provenance.rubric}"
         paid = f"{count(summary.usage.calls, 'call')}, {summary.spending()}"
-        yield Line(f"{origin}: {paid}. {count(summary.truncated, 'row')} cut for length.", "aside")
+        cut = f" The judge read only part of {count(summary.truncated, 'long row')}."
+        yield Line(f"{origin}: {paid}.{cut * bool(summary.truncated)}", "aside")
 
     def _details(self) -> Page:
         summary = self.summary
@@ -139,7 +137,8 @@ class Scores:
                 "warning",
             )
 
-    def _add_groups(self, section: Section) -> None:
+    def _add_groups(self, section: Section) -> str | None:
+        """Return the field that the rows are grouped by."""
         if self._named and list(self._groups[self._named]) == ["(none)"]:
             raise ConfigError(f"No row of {self.name} has the field {self._named!r} to group by.")
         for field, groups in self._groups.items():
@@ -147,7 +146,8 @@ class Scores:
                 section.charts += side_by_side(f"By {field}", groups)
                 section.body.append(groups_grid(field, groups, self.first.provenance.scoring))
                 section.body.append(failure_modes_by(field, groups))
-                return
+                return field
+        return None
 
     def _add_timelines(self, section: Section) -> None:
         def urgency(name: str) -> tuple[int, float]:
@@ -176,3 +176,18 @@ def side_by_side(title: str, groups: Mapping[str, Means]) -> list[charts.Chart]:
         if rows
         else []
     )
+
+
+def gauges(rules: Scoring, means: Mapping[str, Estimate]) -> list[dict[str, Any]]:
+    """Those that do not count come last."""
+    return [
+        {
+            "key": key.upper(),
+            "label": rules.kpis[key].label,
+            "counts": bool(rules.kpis[key].weight),
+            "value": mean.mean,
+            "interval": "" if mean.low is None else between(mean.low, mean.high),
+            "gate": rules.gate if key in rules.gating_keys() else 0,
+        }
+        for key, mean in sorted(means.items(), key=lambda one: not rules.kpis[one[0]].weight)
+    ]

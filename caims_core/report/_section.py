@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from caims_core._base.page import Grid, Line
+from caims_core.debate import Turn
 from caims_core.report._charts import Chart
 
 
@@ -15,12 +16,13 @@ class Section:
     mock: bool = False
     lead: list[Line | Grid] = field(default_factory=list)
     """What comes before the gauges and charts."""
+    terms: dict[str, str] = field(default_factory=dict)
     gauges: list[dict[str, Any]] = field(default_factory=list)
     charts: list[Chart] = field(default_factory=list)
     body: list[Line | Grid] = field(default_factory=list)
     timelines: list[Chart] = field(default_factory=list)
     timelines_note: str = ""
-    turns: list[dict[str, Any]] = field(default_factory=list)
+    turns: list[Turn] = field(default_factory=list)
     folded: dict[str, list[Line | Grid]] = field(default_factory=dict)
     """Parts that open on demand, by their titles."""
     table: dict[str, Any] | None = None

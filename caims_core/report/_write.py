@@ -9,9 +9,8 @@ from pathlib import Path
 from caims_core._base.analysis import Analysis
 from caims_core._base.errors import InputError
 from caims_core._base.files import replacing, writing
-from caims_core._base.page import Line, as_html
+from caims_core._base.page import Line
 from caims_core._base.version import __version__
-from caims_core._base.words import number, printable
 from caims_core._scoring.groups import groups_grid
 from caims_core._scoring.notices import DISCLAIMER, LOCAL_CAVEAT
 from caims_core._scoring.redaction import without_text
@@ -19,9 +18,9 @@ from caims_core._scoring.verdict import Verdict, differences
 from caims_core.report._analyses import section_of
 from caims_core.report._scores import Scores, side_by_side
 from caims_core.report._section import Section
+from caims_core.report._templates import ASSETS, environment
 
 Result = Analysis | Verdict | Iterable[Verdict]
-_HERE = Path(__file__).parent
 
 
 def write(
@@ -65,6 +64,9 @@ def _overview(runs: list[Scores]) -> Section:
     groups = {run.name: run.summary for run in runs}
     section = Section("Side by side", DISCLAIMER, [], charts=side_by_side("Each run", groups))
     section.body.append(groups_grid("Run", groups, runs[0].first.provenance.scoring))
+    section.mock = all(run.first.provenance.mock for run in runs)
+    if not section.mock and (mocks := [run.name for run in runs if run.first.provenance.mock]):
+        section.caveats.append(f"A MOCK judge made up the figures of {', '.join(mocks)}.")
     unlike = {
         d for run in runs for d in differences(runs[0].first.provenance, run.first.provenance)
     }
@@ -78,24 +80,23 @@ def _overview(runs: list[Scores]) -> Section:
 
 
 def _rendered(sections: list[Section]) -> str:
-    from jinja2 import Environment, StrictUndefined
-
-    template, style, script = (
-        (_HERE / name).read_text(encoding="utf-8") for name in ("page.html", "page.css", "table.js")
+    style, *scripts = (
+        (ASSETS / name).read_text(encoding="utf-8")
+        for name in ("page.css", "verdict.js", "table.js")
     )
-    environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
-    environment.filters |= {"as_html": as_html, "number": number, "printable": printable}
+    script = "".join(scripts)
     is_local = any(LOCAL_CAVEAT in caveat for section in sections for caveat in section.caveats)
-    return environment.from_string(template).render(
-        sections=sections,
-        mock=any(section.mock for section in sections),
-        local=LOCAL_CAVEAT if is_local else None,
-        disclaimers=list(dict.fromkeys(section.disclaimer for section in sections)),
-        style=style,
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        version=__version__,
+    return (
+        environment()
+        .get_template("page.html")
+        .render(
+            sections=sections,
+            mock=all(section.mock for section in sections),
+            local=LOCAL_CAVEAT if is_local else None,
+            disclaimers=list(dict.fromkeys(section.disclaimer for section in sections)),
+            style=style,
+            script=script,
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+            version=__version__,
+        )
     )

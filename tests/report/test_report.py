@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from browser_support import chromium, opened
+from browser_support import opened
 from caims_core import DISCLAIMER, ConfigError, Scorer, read_verdicts, report, trust
 from caims_core._scoring.notices import LOCAL_CAVEAT
 from caims_core.report import _scores
@@ -27,13 +27,6 @@ CONTRAST = """element => {
 }"""
 
 
-@pytest.fixture
-def browser():
-    """Playwright's loop would count as running in any other test, so it ends with each."""
-    with chromium() as launched:
-        yield launched
-
-
 def ids(page):
     return page.locator(".rows td.name").all_inner_texts()
 
@@ -47,6 +40,8 @@ def test_every_kind_opens_offline_with_text_as_text_in_light_dark_and_on_a_phone
         charts = [one.locator("svg").count() for one in page.locator("section").all()]
         assert charts == [8, 2, 1, 1, 0, 2, 0, 0]
         assert page.get_by_role("meter").count() == 5
+        assert page.locator(".terms").count() == len(files) - 1
+        assert page.locator("#s7 .lead p").first.inner_text().startswith("Level L4")
         text = page.inner_text("body")
         for expected in [DISCLAIMER, "14 of 15 scored", "95% interval", "drift at turn 2", "RPT-1"]:
             assert expected in text
@@ -58,6 +53,8 @@ def test_every_kind_opens_offline_with_text_as_text_in_light_dark_and_on_a_phone
         with opened(browser, "report.html", width=360, color_scheme=scheme) as page:
             page.get_by_role("button", name="drifts#2").click()
             assert page.evaluate("document.documentElement.scrollWidth") == 360
+            overflows = "grids => grids.filter(g => g.scrollWidth > g.clientWidth).length"
+            assert page.locator(".caims-grid").evaluate_all(overflows) == 0
             for selector in ("h2", ".soft", "svg text", "td.caims-bad", "td.caims-good", "nav a"):
                 ratio, paper = page.locator(selector).first.evaluate(CONTRAST)
                 assert ratio >= 4.5, selector
@@ -70,7 +67,7 @@ def test_the_table_sorts_filters_turns_and_opens_by_keyboard(browser):
     with opened(browser, "report.html") as page:
         assert ids(page)[:3] == ["r1", "r3", "r0"]
         page.get_by_label("Filter").focus()
-        for key in ["Tab", "Tab", "Enter"]:
+        for key in [*["Tab"] * 3, "Enter"]:
             page.keyboard.press(key)
         assert page.get_by_role("status").inner_text() == "51 to 60 of 60"
         for _ in range(2):
@@ -82,7 +79,7 @@ def test_the_table_sorts_filters_turns_and_opens_by_keyboard(browser):
         page.get_by_role("button", name="Band").press("Enter")
         assert "Question r3?" in page.inner_text(".opened")
         page.get_by_label("Filter").fill("")
-        page.get_by_label("Show").select_option("unscored")
+        page.get_by_label("Band").select_option("unscored")
         assert ids(page) == ["r1"]
 
 
@@ -95,8 +92,10 @@ def test_mock_and_the_local_judge_stay_in_view(browser):
     }
     with opened(browser, report.write(runs, "report.html")) as page:
         page.locator("footer").scroll_into_view_if_needed()
-        assert page.locator(".banner").bounding_box()["y"] == 0
-        assert re.search("MOCK.*Small local judge", page.inner_text(".banner"))
+        assert page.locator("body > .banner").bounding_box()["y"] == 0
+        assert page.inner_text("body > .banner").startswith("Small local judge")
+        assert [page.locator(f"#s{n} .banner").count() for n in (1, 2, 3)] == [0, 0, 1]
+        assert "MOCK" not in page.title()
         assert "cannot be compared" in page.inner_text("#s1")
         assert page.inner_text("#s2 h2") == ids(page)[0] == HOSTILE
 

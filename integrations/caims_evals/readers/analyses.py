@@ -1,8 +1,8 @@
 """Any saved result: a run of verdicts, or one of the analyses."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import chain, islice
-from typing import cast
+from typing import Any, cast
 
 from pydantic import ValidationError
 
@@ -48,14 +48,18 @@ def _results(path: Location) -> Iterator[Analysis | Verdict]:
 
 def _analysis(source: Source, row: Row) -> Analysis:
     with reading(source, row, any_size=True):
-        if not is_ours(row.value) or (name := row.value["kind"]) == "verdict":
+        if not is_ours(row.value) or row.value["kind"] == "verdict":
             raise InputError("it is of another kind than the first. Give each its own file.")
-        if str(name) not in _KINDS or row.value["format"] != 1:
-            found = f"kind {name!r}, format {row.value['format']!r}"
-            raise InputError(f"this version cannot read it ({found}). Upgrade caims-evals.")
-        try:
-            return _KINDS[name].model_validate(row.value)
-        except ValidationError as error:
-            fault = error.errors()[0]
-            where = ".".join(map(str, fault["loc"]))
-            raise InputError(f"it is damaged ({where}: {fault['msg']}). Save it again.") from None
+        return analysis_of(row.value)
+
+
+def analysis_of(saved: Mapping[str, Any]) -> Analysis:
+    if str(name := saved["kind"]) not in _KINDS or saved["format"] != 1:
+        found = f"kind {name!r}, format {saved['format']!r}"
+        raise InputError(f"this version cannot read it ({found}). Upgrade caims-evals.")
+    try:
+        return _KINDS[name].model_validate(saved)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        where = ".".join(map(str, fault["loc"]))
+        raise InputError(f"it is damaged ({where}: {fault['msg']}). Save it again.") from None

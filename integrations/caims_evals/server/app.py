@@ -17,6 +17,8 @@ from caims_evals.server.api import debates, score, sessions
 from caims_evals.server.api.envelope import failure
 from caims_evals.server.errors import Refusal, invalid
 from caims_evals.server.guard import Guard
+from caims_evals.server.pages import chat, dashboard, entrance, rendering, runs
+from caims_evals.server.pages import debates as debate_pages
 from caims_evals.server.rates import Rates
 from caims_evals.server.services import Services
 
@@ -47,7 +49,17 @@ def routes() -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         exception_handlers={HTTPException: _refused, RequestValidationError: _refused},
     )
-    for part in (score, sessions, debates):
+    for part in (
+        score,
+        sessions,
+        debates,
+        entrance,
+        rendering,
+        chat,
+        dashboard,
+        debate_pages,
+        runs,
+    ):
         app.include_router(part.router)
     return app
 
@@ -72,6 +84,9 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
 
 
 def _reply_to(request: Request, refusal: Refusal) -> Response:
+    wants_page = "text/html" in request.headers.get("accept", "")
+    if wants_page and not request.url.path.startswith("/api/"):
+        return entrance.error_page(request, refusal)
     return failure(refusal)
 
 

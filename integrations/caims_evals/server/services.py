@@ -17,7 +17,7 @@ class Services:
     def __init__(self, config: Config) -> None:
         self.config, self.database = config, Database(config.database)
         self.models, self.claims = Models(config, self.database), Claims(self.database)
-        self.webhooks = config.webhook and Webhooks(config.webhook, self.database)
+        self.webhooks = Webhooks(config.webhook, self.database) if config.webhook else None
 
     async def record(
         self,

@@ -8,8 +8,10 @@ import uvicorn
 
 from caims_core import DISCLAIMER, ConfigError
 from caims_core._base.bridge import run_sync
+from caims_core._base.words import printable
 from caims_evals.server.app import create_app
 from caims_evals.server.config import KEYS, Config
+from caims_evals.server.importing import id_of_file, open_run
 from caims_evals.server.services import Services
 
 _GRACE_SECONDS = 30
@@ -19,6 +21,10 @@ def serve(config: Config, say: Callable[[str], None]) -> None:
     services = Services(config)
     run_sync(services.models.prepare)
     app, listener = create_app(services), _listen(config.host, config.port)
+    for path in config.results:
+        name = id_of_file(path)
+        say(printable(f"Opening {path}"))
+        open_run(services.database, path, name)
     host = f"[{config.host}]" if ":" in config.host else config.host
     models = services.models
     judges, speakers = (

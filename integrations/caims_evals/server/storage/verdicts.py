@@ -1,38 +1,23 @@
 """Stores a verdict whole, and beside it the few figures that lists and totals need."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from sqlalchemy import Connection, delete, select
 
 from caims_core import Verdict
-from caims_core._scoring.findings import factor_of
 from caims_core._scoring.limits import Limits
 from caims_core._scoring.missing import lacking
+from caims_core._scoring.tags import tags_of
 from caims_evals.server.storage.tables import KPIS, bodies, now, verdicts, words
 
-SEARCHED_CHARS = 400
-"""Of the question, the response and the explanation each."""
 Entry = tuple[dict[str, Any], Verdict]
 """A verdict, after its ``id``, its ``place`` and the id of what it belongs to."""
 
 
-def folded(text: str) -> str:
-    return " ".join(text.casefold().replace("\0", " ").split())
-
-
-def tags_of(verdict: Verdict) -> list[str]:
-    scoring = verdict.provenance.scoring
-    faults = {one.kind for one in verdict.findings or () if factor_of(one, scoring) < 1}
-    named = {
-        "fault": faults,
-        "minor": {one.kind for one in verdict.findings or ()} - faults,
-        "alert": {one.kind for one in verdict.alerts},
-        "failure": {one.kind for one in verdict.failures},
-        "limit": {verdict.limited_by} if verdict.limited_by in scoring.kpis else set(),
-    }
-    tags = (f"{kind}:{name}" for kind, names in named.items() for name in names)
-    return sorted("_".join(folded(tag[:80]).split()) for tag in tags)
+def words_in(text: str) -> list[str]:
+    return list(dict.fromkeys(re.findall(r"[^\W_]+", text.casefold())))
 
 
 def add(connection: Connection, entries: Sequence[Entry]) -> None:
@@ -89,4 +74,4 @@ def _figures(verdict: Verdict) -> dict[str, Any]:
 def _words(verdict: Verdict) -> str:
     asked = verdict.interaction
     texts = [verdict.id, *((asked.question, asked.response) if asked else ()), verdict.explanation]
-    return folded(" ".join(text[:SEARCHED_CHARS] for text in texts if text))
+    return f" {' '.join(words_in(' '.join(filter(None, texts))))}"

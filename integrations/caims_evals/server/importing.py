@@ -1,0 +1,103 @@
+"""Opens a file of saved results as a run."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection
+
+from caims_core import Verdict
+from caims_core._base.analysis import Analysis
+from caims_core._base.errors import InputError
+from caims_core._base.page import Line
+from caims_core._base.words import count
+from caims_core._scoring import wording
+from caims_core._scoring.groups import usual_groups
+from caims_core._scoring.limits import pass_mark
+from caims_core._scoring.notices import NO_TEXT_CAVEAT
+from caims_core._scoring.outcomes_page import pass_rate_lines
+from caims_core._scoring.run_page import caveats_of
+from caims_core._scoring.summary import Summary
+from caims_core._scoring.verdict import differences
+from caims_core.trust._confusion import is_usable
+from caims_core.trust._sample import lot
+from caims_evals.readers.analyses import saved_result
+from caims_evals.server.storage import runs, search, verdicts
+from caims_evals.server.storage.database import Database
+
+SEED = 0  # that of `caims sample`
+_AT_ONCE = 500
+
+
+def id_of_file(path: Path) -> str:
+    """The same bytes are the same run, so a file that is opened again keeps its labels."""
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:24]
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def open_run(database: Database, path: Path, name: str) -> None:
+    """It is stored in many short transactions, and is seen only after the last."""
+    if database.read_now(runs.find, name):
+        return
+    result = saved_result(path)
+    database.write_now(runs.begin, name, path.name)
+    try:
+        if isinstance(result, Analysis):
+            rows, summary = 0, {"analysis": result.model_dump(mode="json")}
+        else:
+            rows, summary = _store(database, name, result)
+        database.write_now(runs.finish, name, rows, summary)
+    except BaseException:
+        database.write_now(runs.remove, name)
+        raise
+
+
+def _store(database: Database, name: str, read: Iterator[Verdict]) -> tuple[int, dict[str, Any]]:
+    summary, unlike, rows, numbered = Summary(), set[str](), 0, enumerate(read)
+    while batch := list(islice(numbered, _AT_ONCE)):
+        database.write_now(verdicts.add, [(_own(name, *one), one[1]) for one in batch])
+        rows += len(batch)
+        for _, verdict in batch:
+            unlike.update(differences((summary.first or verdict).provenance, verdict.provenance))
+            if not unlike:
+                summary.add(verdict)
+    assert summary.first is not None
+    origin = summary.first.provenance
+    caveats = [f"The rows differ in {what}, so their means mislead." for what in sorted(unlike)]
+    caveats += [f"{count(summary.skipped.rows, 'invalid row')} skipped."] * bool(
+        summary.skipped.rows
+    )
+    lead = [] if unlike else pass_rate_lines(summary)
+    return rows, {
+        "origin": f"Judge {wording.judge_names(summary.first)}, rubric {origin.rubric}",
+        "lead": [line.text for line in lead if isinstance(line, Line)],
+        "caveats": caveats + caveats_of(summary)[:20],
+        "threshold": None if unlike else pass_mark(origin.scoring),
+        **database.read_now(_sums, name),
+    }
+
+
+def _sums(connection: Connection, name: str) -> dict[str, Any]:
+    every = search.Filter(run=name)
+    counts = asdict(search.counts_of(connection, every))
+    return {"totals": search.totals_of(connection, every), "counts": counts}
+
+
+def _own(name: str, place: int, verdict: Verdict) -> dict[str, Any]:
+    has_text = verdict.interaction is not None and NO_TEXT_CAVEAT not in verdict.caveats
+    own = {"id": runs.row_id(name, place), "run_id": name, "place": place}
+    with suppress(ValueError):
+        made = datetime.fromisoformat(verdict.provenance.created_at)
+        own["created_at"] = max(int(1000 * made.timestamp()), 0)
+    return own | {
+        "lot": lot(SEED, place) if has_text and is_usable(verdict) else None,
+        "row_group": " / ".join(usual_groups(verdict).values()) or None,
+    }
