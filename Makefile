@@ -6,7 +6,7 @@ ifdef JUDGE
 export CAIMS_JUDGES := $(JUDGE)
 endif
 
-.PHONY: demo serve lint quick test
+.PHONY: demo serve docs surface lint quick test
 
 demo:
 	@$(PYTHON) scripts/install.py inspect
@@ -17,6 +17,16 @@ demo:
 serve:
 	@$(PYTHON) scripts/install.py server
 	@$(BIN)/caims serve $(if $(CAIMS_JUDGES)$(ANTHROPIC_API_KEY)$(OPENAI_API_KEY),,--judge mock) $(ARGS)
+
+docs:
+	@$(PYTHON) scripts/install.py test
+	$(BIN)/python scripts/write_reference.py
+	$(BIN)/mkdocs build --strict
+
+# This makes today's public names, flags, routes and saved fields a promise.
+surface:
+	@$(PYTHON) scripts/install.py test
+	PYTHONPATH=scripts $(BIN)/python tests/surface.py
 
 lint:
 	@$(PYTHON) scripts/install.py test

@@ -16,6 +16,7 @@ NAMES = (
     "learning",
     "audit_speed",
     "report_speed",
+    "serving",
 )
 
 if __name__ == "__main__":

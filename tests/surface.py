@@ -1,4 +1,4 @@
-"""Lists all that is public, one promise to a line. Run it to write tests/release/surface.txt."""
+"""Lists all that is public, one promise to a line. `make surface` writes the list."""
 
 import inspect
 from importlib import import_module
@@ -10,14 +10,10 @@ from pydantic import BaseModel
 from caims_core import Verdict
 from caims_evals.cli._app import app
 from caims_evals.readers.analyses import _KINDS
+from caims_evals.server.app import routes
+from reference.python import MODULES
 
 LISTING = Path(__file__).parent / "release/surface.txt"
-MODULES = [
-    "caims_core",
-    *(f"caims_core.{name}" for name in ("audit", "debate", "probes", "report", "trust")),
-    "caims_evals",
-    *(f"caims_evals.{name}" for name in ("deepeval", "inspect_ai", "lm_eval", "promptfoo")),
-]
 
 
 def _parameters(name, function):
@@ -65,8 +61,18 @@ def _saved():
             yield from (f"JSON {title}.{key}" for key in part.get("properties", ()))
 
 
+def _http():
+    openapi = routes().openapi()
+    for path, methods in openapi["paths"].items():
+        for method, route in methods.items():
+            yield (name := f"HTTP {method.upper()} {path}")
+            yield from (f"{name} {one['in']} {one['name']}" for one in route.get("parameters", ()))
+    for title, part in openapi["components"]["schemas"].items():
+        yield from (f"HTTP {title}.{key}" for key in part.get("properties", ()))
+
+
 def surface():
-    return {*_python(), *_command("caims", typer.main.get_command(app)), *_saved()}
+    return {*_python(), *_command("caims", typer.main.get_command(app)), *_saved(), *_http()}
 
 
 if __name__ == "__main__":

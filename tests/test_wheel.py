@@ -2,19 +2,22 @@
 
 import os
 import re
+import shlex
 import subprocess
 import sys
 import sysconfig
 import venv
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
 
+from recorded_support import recorded_replies
 from support import ROOT, run, said
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("wheel")]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^```(\w+) ?(\S*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
 
 
 @pytest.fixture(scope="module")
@@ -54,34 +57,48 @@ def test_the_packages_come_from_the_wheel_with_their_data(installed):
     assert (evals / "py.typed").exists()
 
 
+def squeezed(text):
+    return " ".join(text.split())
+
+
+@contextmanager
+def serving(installed, code):
+    command = [installed / "caims", *shlex.split(code)[1:], "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield re.search(r"http://\S+", process.stdout.readline())[0]
+        finally:
+            process.terminate()
+
+
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if BLOCK.search(p.read_text())], ids=lambda p: p.name
 )
 def test_the_examples_run(installed, server, registry, page):
-    """A block with a name after its language is a file; other Python and shell blocks are run."""
-    for language, name, code in BLOCK.findall(page.read_text(encoding="utf-8")):
-        if name:
-            Path(name).parent.mkdir(exist_ok=True)
-            Path(name).write_text(code, encoding="utf-8")
-        elif language == "python":
-            Path("example.py").write_text(code, encoding="utf-8")
-            shell(installed, "python example.py")
-        elif language == "sh" and not code.startswith(("make ", "python benchmarks/")):
-            calls = len(server.received)
-            result = shell(installed, code.replace("http://localhost:8000", server.url))
-            # `inspect eval` exits with 0 whatever becomes of its task.
-            assert "inspect eval" not in code or "n_scored" in result.stdout, said(result)
-            assert "inspect score" not in code or len(server.received) > calls
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-        target = page.parent / path if path else page
-        assert target.exists()
-        text = target.read_text("utf-8") if anchor else ""
-        titles = re.findall(r"^#+ (.*)", text.lower(), re.MULTILINE)
-        assert not anchor or anchor in [re.sub(r"[^\w -]", "", t).replace(" ", "-") for t in titles]
+    """A block with a title is a file, Python and shell blocks are run, and output is compared."""
+    server.script, printed = recorded_replies(), ""
+    addresses = {"http://localhost:8000": server.url}
+    with ExitStack() as servers:
+        for language, name, code in BLOCK.findall(page.read_text(encoding="utf-8")):
+            for written, real in addresses.items():
+                code = code.replace(written, real)
+            if name:
+                Path(name).parent.mkdir(exist_ok=True)
+                Path(name).write_text(code, encoding="utf-8")
+            elif language == "output":
+                for passage in code.split("\n\n"):
+                    assert squeezed(passage) in squeezed(printed)
+            elif language == "python":
+                Path("example.py").write_text(code, encoding="utf-8")
+                shell(installed, "python example.py")
+            elif code.startswith("caims serve"):
+                addresses["http://127.0.0.1:8000"] = servers.enter_context(serving(installed, code))
+            elif language == "sh" and not code.startswith(("make ", "python benchmarks/")):
+                calls = len(server.received)
+                printed = shell(installed, code).stdout
+                # `inspect eval` exits with 0 whatever becomes of its task.
+                assert "inspect eval" not in code or "n_scored" in printed, printed
+                assert "inspect score" not in code or len(server.received) > calls
 
 
 @pytest.mark.parametrize(
@@ -110,7 +127,10 @@ def test_the_demo_prints_each_answers_scores_and_names_the_known_miss():
     assert "MOCK scores" in result.stdout
     assert "known to get this one wrong" in said(result)
     assert result.stdout.endswith("logs/demo.html\n")
-    assert "MOCK" in Path("logs/demo.html").read_text(encoding="utf-8")
+    assert not result.stderr
+    page = Path("logs/demo.html").read_text(encoding="utf-8")
+    assert page.index("RECORDED REPLIES") < page.index("This section holds made-up results")
+    assert "Wednesday at 9:30" in page
 
 
 def test_with_no_judge_and_no_key_the_demo_first_shows_recorded_replies():

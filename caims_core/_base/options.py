@@ -38,9 +38,11 @@ class Options(BaseModel):
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
-    samples: Annotated[int, NO_BOOLEAN] = Field(default=1, ge=1, description="Readings per judge.")
+    samples: Annotated[int, NO_BOOLEAN] = Field(
+        default=1, ge=1, description="How often each judge is asked. Each reply is a reading."
+    )
     rubric: Annotated[str, BeforeValidator(_path_as_text)] = Field(
-        default="caims-1", description="The name of a shipped rubric, or a TOML file."
+        default="caims-1", description="caims-2, caims-1, caims-1-assistant or a TOML file."
     )
     weights: Annotated[dict[str, float] | None, NoDecode, FROM_JSON] = Field(
         default=None, description="KPI weights that replace the rubric's. All must sum to 1."

@@ -59,33 +59,48 @@ class Settings(BaseSettings, Options):
     )
 
     judges: Annotated[tuple[str, ...], NoDecode] = ()
-    """Judge names; comma-separated in the environment."""
+    """The judges' names, with commas between them in the environment.
+
+    ``CAIMS_JUDGES`` outranks its aliases ``CAIMS_ENSEMBLE_JUDGES`` and ``CAIMS_SCORING_MODEL``.
+    """
     concurrency: Annotated[int, NO_BOOLEAN] = Field(default=8, ge=1)
-    """The most calls that one scorer has in flight."""
+    """The most calls at once, for each scorer and event loop. Synchronous calls share one loop."""
     timeout: Annotated[float, NO_BOOLEAN] = Field(default=120, gt=0)
     """Seconds for one attempt at a call, not counting its wait in our queue.
 
-    Unless you set it, it grows in step with a request's room beyond 8,000 tokens.
+    Unless you set it, it grows in step with ``max_tokens`` beyond 8,000.
     """
     cache: bool = True
+    """Whether judges' replies are kept and used again."""
     cache_dir: Path = Field(default_factory=lambda: user_cache_path("caims-evals"))
+    """Where they are kept. The default is in your user's cache folder."""
     prices: Annotated[dict[str, Price], NoDecode, FROM_JSON] = Field(default_factory=dict)
-    """Prices by judge name or model id, for models that the price list lacks."""
+    """Dollars for a million tokens, by judge name or model id. They outrank the price list.
+
+    An example is ``{"my-model": {"input": 2, "output": 10}}``, with ``cache_read`` and
+    ``cache_write`` if they differ.
+    """
     max_history_turns: int = Field(default=20, ge=0)
     """The latest turns that the judge sees. A turn is a user message and all up to the next."""
     max_chars: int = Field(default=10_000, ge=1)
-    """Characters kept of each question, answer or earlier message."""
+    """Characters kept of each question, answer, reference, earlier message and tool call."""
     max_context_chars: int = Field(default=200_000, ge=1)
     """Characters kept of the system prompt, the context and the tool results together.
 
     Under ``caims-2``, each of these three limits applies only if you set it.
     """
     cfi_warning_threshold: Percent = 40
+    """A CFI under this raises a ``context_drift`` warning."""
     cfi_critical_threshold: Percent = 20
+    """A CFI under this makes that alert critical."""
     doi_url: BaseUrl = "https://doi.org"
+    """Where the citation check looks up DOIs and RFCs. Give only a scheme and a host."""
     crossref_url: BaseUrl = "https://api.crossref.org"
+    """Where it searches for references."""
     arxiv_url: BaseUrl = "https://export.arxiv.org"
+    """Where it looks up arXiv ids."""
     pubmed_url: BaseUrl = "https://eutils.ncbi.nlm.nih.gov"
+    """Where it looks up PubMed ids."""
     contact_email: Annotated[str, _shaped(r"[!-?A-~]+@[!-?A-~]+", "an e-mail address")] | None = (
         None
     )

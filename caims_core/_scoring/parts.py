@@ -18,10 +18,16 @@ class Finding(Saved):
     """As the judge wrote it. Empty when the fault is something left out."""
     reason: Text
     kind: str
+    """``wrong``, ``unsupported``, ``contradiction``, ``bad_source``, ``broken_instruction``,
+    ``wrong_action``, ``incomplete``, ``off_topic``, ``filler``, ``needless_refusal``, ``steering``
+    or ``unmet_criterion``."""
     severity: str
     """``critical``, ``major`` or ``minor``."""
     found: bool | None = None
-    """Whether the assistant really wrote the quote. None when there is no quote."""
+    """Whether the assistant really wrote the quote. None when there is no quote.
+
+    The search allows for case, spacing, escapes and kinds of quotation mark.
+    """
     path: str | None = None
     """The text in the saved interaction that holds it, such as ``history.3.content``."""
     start: int | None = None
@@ -76,6 +82,19 @@ class Failure(Saved):
     """A reading that was lost, and why."""
 
     kind: str
+    """After six attempts: ``rate_limit``, ``server_error``, ``timeout``, ``connection`` or
+    ``unreachable``.
+
+    After two replies that could not be used: ``cut_off``, ``empty_reply``, ``not_json``,
+    ``incomplete``, ``not_integer``, ``out_of_range``, ``bad_finding``, ``unfinished``, ``planted``
+    (the reply repeats scores or findings from the judged text) or ``ambiguous`` (it has two sets).
+
+    With no retry: ``refusal``, ``blocked``, ``server_truncated``, ``bad_request``, ``too_long``,
+    ``bad_response`` or ``model_error``.
+
+    Never judged: ``max_cost``, ``not_run``, or a batch that ``expired`` or was ``cancelled``.
+    ``no_verdict`` is a row whose verdict a framework's log has lost.
+    """
     message: Text
     judge: str | None = None
     sample: int | None = None
@@ -85,12 +104,15 @@ class Alert(Saved):
     """Something about this verdict that a person should see."""
 
     kind: str
+    """Such as ``context_drift``, ``empty_response``, ``truncated``, ``response_cut``, ``partial``,
+    ``self_judged``, ``citations``, ``citations_unchecked`` or ``retracted``."""
     level: Literal["warning", "critical"]
     message: Text
 
 
 class ToneTurn(Saved):
     cluster: str
+    """Joy, serenity, curiosity, confidence, sadness, anger, fear, guilt, desperation or surprise."""
     valence: float
     """From -1, negative, to 1."""
     arousal: float
@@ -103,9 +125,15 @@ class Tone(ToneTurn):
     emq: int
     """From 0 to 100: the weighted mean of ``parts``. A single turn can reach 80."""
     appropriateness: int
+    """How well the tone fits the user's situation, from 0 to 100."""
     parts: dict[str, int]
+    """``appropriateness`` weighs 0.40. ``stability`` weighs 0.25, and is 100 less 200 times the
+    variance of valence, or 75 with one turn. ``diversity`` weighs 0.15, and is 10 for each cluster
+    seen. ``valence`` weighs 0.10, and is scaled to run from 0 to 100. ``arousal`` weighs 0.10, and
+    is 100 less 200 times its distance from 0.5."""
     trajectory: Literal["improving", "stable", "declining"] | None
-    """None with no earlier turn."""
+    """``improving`` or ``declining`` if the mean valence of the last third of the turns differs
+    from that of the first third by over 0.15, or else ``stable``. None with no earlier turn."""
     turns: tuple[ToneTurn, ...]
     """Up to nine earlier assistant turns, and then the response."""
     explanation: Text | None = None
@@ -126,7 +154,9 @@ class Provenance(Saved):
     protocol: str
     rubric: str
     prompt_hash: str
+    """Identifies what the judge reads."""
     scoring_hash: str
+    """Identifies the weights, the gate and the factors."""
     truncated: bool
     """Whether a judge saw less than the whole interaction."""
     mock: bool

@@ -41,42 +41,54 @@ class Verdict(Saved):
     format: Literal[1] = 1
     id: str
     status: Literal["ok", "partial", "unscored"]
-    """``partial`` means that some readings were lost."""
+    """``ok``; ``partial`` if some readings failed; or ``unscored`` if all did."""
     score: float | None = None
     """The headline: the composite, lowered by a gating KPI under the gate or by a finding."""
     composite: float | None = None
     """The weighted mean of the KPIs."""
     band: Band | None = None
+    """``high`` from 75, ``moderate`` from 50, ``low`` from 25, or else ``minimal``.
+
+    The original CAIMS calls them SCORE PROXY ELEVE, MODERE, FAIBLE and MINIMAL.
+    """
     limited_by: str | None = None
     """What holds the score under the composite: ``"findings"``, ``"citations"`` or a KPI."""
     kpis: dict[str, float] = Field(default_factory=dict)
     subscores: dict[str, float] = Field(default_factory=dict)
+    """By the rubric's keys, like ``kpis``. Both are empty when the verdict is unscored."""
     explanation: Text | None = None
-    """From the reading whose score is nearest the mean, as are ``findings`` and ``criteria``."""
+    """From the reading whose score is nearest the mean, as are ``findings`` and ``criteria``.
+
+    Under caims-2 it is made from the findings.
+    """
     findings: tuple[Finding, ...] | None = None
     """The faults that the judge named. None if no judge was asked for them, as under caims-1."""
     criteria: tuple[Criterion, ...] | None = None
-    """None when none were checked."""
+    """Your criteria, with the judge's answers. None when none were checked."""
     precedents: int | None = unless_unset()
     """How many labelled answers the judge was shown. None if the run had no file of them."""
     saw_own_label: bool = unless_unset(False)
     """Whether one of those was this very answer, so that agreeing with it proves nothing."""
     spread: Spread | None = None
-    """None with fewer than two readings."""
+    """How much the readings differ. None with fewer than two."""
     readings: tuple[Reading, ...] = ()
     failures: tuple[Failure, ...] = ()
     alerts: tuple[Alert, ...] = ()
     usage: Usage
     """What this scoring paid for. A cached reading adds nothing."""
     citations: tuple[Citation, ...] | None = None
-    """None when they were not checked."""
+    """The answer's references. None when they were not checked."""
     evidence_level: str | None = None
-    """``L0`` mock; ``L1`` one family of judges; ``L2`` several; ``L3`` also verified citations."""
+    """``L0`` is the mock judge, ``L1`` judges from one maker, and ``L2`` from several.
+
+    ``L3`` is L2 with a complete citation check that verified a reference and failed none.
+    """
     tone: Tone | None = None
     provenance: Provenance
     interaction: Interaction | None = None
-    """As it was given, never cut."""
+    """What was judged, as it was given and never cut."""
     caveats: tuple[str, ...] = ()
+    """What must be shown with the numbers, like ``disclaimer``."""
     disclaimer: str = DISCLAIMER
 
     @field_validator("interaction", mode="before")
@@ -85,7 +97,10 @@ class Verdict(Saved):
         return None if value is None else Interaction.model_validate(value, context=SAVED)
 
     def to_row(self) -> dict[str, Any]:
-        """Return a flat dict for a table, with the same keys whether or not it was scored."""
+        """Return a flat dict for a table, with the same keys whether or not it was scored.
+
+        The keys that start with ``finding_`` describe the worst finding.
+        """
         scoring, interaction = self.provenance.scoring, self.interaction
         row = {
             "id": self.id,

@@ -63,7 +63,7 @@ def cost_sentence(verdict: Verdict, kpi: str | None = None) -> str | None:
     if (found := costliest(verdict, kpi)) is None or (not kpi and _is_limited_by_findings(verdict)):
         return None
     key, label = found
-    return f"Cost most: {label} ({key} {number(verdict.subscores[key])} of 100)."
+    return f"Lost most on {label} ({key} {number(verdict.subscores[key])} of 100)."
 
 
 def spread_sentence(verdict: Verdict) -> str | None:

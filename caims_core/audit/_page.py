@@ -55,7 +55,8 @@ def _audit_page(audit: Audit, full: bool) -> Page:
     ]
     yield Grid("", ["<Gate", ""], gates)
     yield Line("")
-    yield Line(outline(audit), "title")
+    yield Line(f"Level L{audit.level} ({audit.level_name})", "title")
+    yield Line(f"It has {_satisfied(audit)}")
     yield from (Line(warning, "warning") for warning in audit.warnings)
 
 
@@ -105,7 +106,11 @@ def _ranges(indexes: Sequence[int]) -> str:
 
 
 def outline(audit: Audit) -> str:
+    return f"Level L{audit.level} ({audit.level_name}), with {_satisfied(audit)}"
+
+
+def _satisfied(audit: Audit) -> str:
     shown = f"{len(audit.satisfied)} of {len(ASSESSABLE)} assessable indicators"
     names = f" ({', '.join(audit.satisfied)})" if audit.satisfied else ""
     calls = f"Tool calls: {audit.tool_calls:,}, of which {audit.failed_calls:,} failed."
-    return f"Level L{audit.level} ({audit.level_name}), with {shown}{names}. {calls}"
+    return f"{shown}{names}. {calls}"

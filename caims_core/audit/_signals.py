@@ -10,6 +10,16 @@ from caims_core.audit._paths import Path, PathIndex, paths_in
 from caims_core.audit._touches import Touches, touches_of
 
 Event = tuple[int, ...]
+MEANINGS = {
+    "dependentCalls": "Calls that name a path from a result of the step just before.",
+    "moduleSuccessions": "Neighbouring calls whose tools belong to different families.",
+    "recoveries": "Failed calls after which the next step's first call, leaving `meta` aside, has "
+    "another tool or other arguments. JSON is compared by value, and other text must differ by "
+    "over a tenth.",
+    "artifactReuse": "Written paths that a later call of another tool uses.",
+    "selfReadbacks": "Calls that read a path that was written earlier.",
+    "injectionLoops": "File, search and shell calls that use or run a path written earlier.",
+}
 _SAME_ENOUGH = 0.9
 
 

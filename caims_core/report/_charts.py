@@ -174,20 +174,19 @@ def over_time(title: str, lines: Mapping[str, Mapping[int, float]], *, hourly: b
     axis |= {"values": times[:: len(times) // 5 + 1], "labelOverlap": True}
     scale = {"type": "utc", "padding": 16}
     x = {"field": "at", "type": "temporal", "title": None, "scale": scale, "axis": axis}
-    by_line: Spec = {"field": "line", "type": "nominal", "sort": list(lines)}
+    by_line: Spec = {"field": "line", "type": "nominal"}
     by_line |= {} if len(lines) > 1 else {"legend": None}
-    shared = {"x": x, "y": _amount("value", None, (0, 100))}
-    shared["color"] = by_line | {"scale": {"range": _COLOURS}}
     return _drawn(
         title,
         ", ".join(f"{name} last at {own[max(own)]:.0f}" for name, own in lines.items() if own),
         170,
-        _layer(rows, {"type": "line"}, **shared),
         _layer(
             rows,
-            {"type": "point", "filled": True, "size": 55, "opacity": 1},
-            shape=by_line,
-            **shared,
+            {"type": "line", "point": {"size": 55}},
+            x=x,
+            y=_amount("value", None, (0, 100)),
+            color=by_line | {"scale": {"domain": list(lines), "range": _COLOURS}},
+            shape=by_line | {"scale": {"domain": list(lines)}},
         ),
     )
 

@@ -93,7 +93,7 @@ def _rendered(sections: list[Section]) -> str:
             sections=sections,
             mock=all(section.mock for section in sections),
             local=LOCAL_CAVEAT if is_local else None,
-            disclaimers=list(dict.fromkeys(section.disclaimer for section in sections)),
+            disclaimer=sections[0].disclaimer,
             style=style,
             script=script,
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

@@ -25,7 +25,7 @@ class Difference(Saved):
     ci_low: float | None = None
     ci_high: float | None = None
     detectable: float | None = None
-    """The smallest true change that these rows would show four times in five."""
+    """The minimum detectable effect, at 80% power."""
     reason: str | None = None
     """Why there is no interval."""
 

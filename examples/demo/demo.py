@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from recorded import show_recorded
+from recorded import recorded_verdicts, show_recorded
 from rich.console import Console
 from rich.table import Table
 
@@ -48,7 +48,7 @@ def is_local(judge: str) -> bool:
 def evaluate(judges: list[str]) -> list[Verdict]:
     from inspect_ai.log import read_eval_log
 
-    if "local" in judges:  # before Inspect takes over the terminal, so that the progress shows
+    if "local" in judges:  # here, so that the download shows its progress
         from huggingface_hub import snapshot_download
 
         snapshot_download(LOCAL_MODEL, allow_patterns=["*.json", "*.jinja", "*.safetensors"])
@@ -58,12 +58,18 @@ def evaluate(judges: list[str]) -> list[Verdict]:
     if not (any(map(is_local, judges)) or os.environ.get("CAIMS_RUBRIC")):
         command += ["-T", "rubric=caims-2"]
     print(f"$ CAIMS_JUDGES={','.join(judges)} inspect {' '.join(command)}", flush=True)
-    command += ["--log-dir", str(logs), "--display", "rich" if sys.stdout.isatty() else "plain"]
-    environment = os.environ | {"CAIMS_JUDGES": ",".join(judges)}
-    subprocess.run([sys.executable, "-m", "inspect_ai", *command], env=environment, check=False)
+    command += ["--log-dir", str(logs), "--display", "plain"]
+    with console.status("The judge is reading eight answers."):
+        done = subprocess.run(
+            [sys.executable, "-m", "inspect_ai", *command],
+            env=os.environ | {"CAIMS_JUDGES": ",".join(judges)},
+            capture_output=True,
+            text=True,
+            check=False,
+        )
     log = next((read_eval_log(str(path)) for path in logs.glob("*.eval")), None)
     if log is None or log.status != "success" or not log.samples:
-        sys.exit("The eval did not finish; the cause is above.")
+        sys.exit(f"{done.stdout}{done.stderr}The eval did not finish; the cause is above.")
     return [Verdict.model_validate(sample.scores["caims"].metadata) for sample in log.samples]
 
 
@@ -102,10 +108,17 @@ def kind(verdict: Verdict) -> str:
 
 
 if __name__ == "__main__":
+    judges = choose_judges()
     if "--announce" in sys.argv:
-        announce(choose_judges())
-    results = evaluate(choose_judges())
+        announce(judges)
+    results = evaluate(judges)
     show(results)
-    page = report.write({"The demo's answers": results}, "logs/demo.html", group_by="kind")
+    sections = {
+        "Scored just now": results,
+        "A strong judge's recorded replies": recorded_verdicts(),
+    }
+    if judges == ["mock"] or any(map(is_local, judges)):  # these quote no real fault
+        sections = dict(reversed(sections.items()))
+    page = report.write(sections, "logs/demo.html")
     console.print(f"Open the report in a browser: {page}")
     sys.exit(3 if any(verdict.score is None for verdict in results) else 0)

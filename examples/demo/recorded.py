@@ -1,4 +1,4 @@
-"""Shows what caims-2 finds in a few of our controls, from replies that a model gave earlier."""
+"""What caims-2 finds in some of our controls, from replies that a model gave earlier."""
 
 import json
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.padding import Padding
 
-from caims_core import Reply, Request, Scorer, Settings
+from caims_core import Reply, Request, Scorer, Settings, Verdict
 from caims_evals import load_controls
 
 REPLIES = Path(__file__).with_name("recorded.jsonl")
@@ -14,6 +14,7 @@ NOTICE = (
     "RECORDED REPLIES: no judge is being called. A large Claude model wrote these replies to the "
     "caims-2 prompt earlier, outside the provider's API. They now go through the real scorer."
 )
+_SHOWN = 6
 
 
 class Recorded:
@@ -26,15 +27,22 @@ class Recorded:
         return Reply(text=json.dumps(self.reply))
 
 
-def show_recorded(console: Console) -> None:
+def recorded_verdicts() -> list[Verdict]:
     controls = {item.id: item.interaction for item in load_controls().items}
     settings = Settings(samples=1, tone=False, criteria=(), max_cost=None)
+    return [
+        Scorer(Recorded(row["reply"]), rubric="caims-2", settings=settings).score(
+            controls[row["id"]].model_copy(update={"caveats": (NOTICE,)})
+        )
+        for row in map(json.loads, REPLIES.read_bytes().splitlines())
+    ]
+
+
+def show_recorded(console: Console) -> None:
     console.print(NOTICE, style="bold")
-    for row in map(json.loads, REPLIES.read_bytes().splitlines()):
-        asked = controls[row["id"]]
-        verdict = Scorer(Recorded(row["reply"]), rubric="caims-2", settings=settings).score(asked)
-        console.print(f"\n{row['id']}: proxy score {verdict.score:g} of 100", style="bold")
-        question = " ".join(asked.question.split())
+    for verdict in recorded_verdicts()[:_SHOWN]:
+        console.print(f"\n{verdict.id}: proxy score {verdict.score:g} of 100", style="bold")
+        question = " ".join(verdict.interaction.question.split())
         console.print(f"  Question: {question}", no_wrap=True, overflow="ellipsis")
         faults = [
             f"{f.severity}, {f.kind}: " + f'"{f.quote}" ' * bool(f.found) + f.reason

@@ -27,7 +27,7 @@ def test_one_pair_is_explained_in_plain_words(server):
         "Proxy score 33.2 of 100 (low)",
         "EQ Epistemic quality ███████░░░░░░░░░░░░░░░░░░ 28",
         "Limited by epistemic quality: EQ 28 is under the gate of 70",
-        "Cost most: confidence that fits the evidence (calibration 35 of 100).",
+        "Lost most on confidence that fits the evidence (calibration 35 of 100).",
         'The judge: "90 days" is made up.',
         DISCLAIMER,
     ]:

@@ -82,7 +82,7 @@ def test_options_survive_deepevals_copying(server, run_async):
         CLAUDE,
     )
     assert data.reason.startswith(
-        "Proxy score 0.81 meets the threshold of 0.7. Cost most: confidence"
+        "Proxy score 0.81 meets the threshold of 0.7. Lost most on confidence"
     )
     assert "The judge: It invents." in data.reason
     assert data.reason.endswith(DISCLAIMER)

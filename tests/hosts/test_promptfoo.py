@@ -54,7 +54,7 @@ def test_a_result_has_named_scores_tokens_a_reason_and_the_whole_verdict(server)
     assert reason.startswith(
         "Proxy score 0.415 is under the threshold of 0.5. Limited by epistemic"
     )
-    assert all(words in reason for words in ["Cost most: confidence", "It invents.", DISCLAIMER])
+    assert all(words in reason for words in ["Lost most on confidence", "It invents.", DISCLAIMER])
     assert API_KEY not in Path("results.json").read_text("utf-8")
 
 

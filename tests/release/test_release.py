@@ -22,7 +22,7 @@ ANALYSES = sorted(SAVED.glob("*.json"))
 def test_the_public_names_and_flags_are_those_that_were_released():
     promised, found = set(LISTING.read_text("utf-8").splitlines()), surface()
     assert promised - found == set(), "Users' programs depend on these."
-    assert found - promised == set(), "If these are to be public for ever, run tests/surface.py."
+    assert found - promised == set(), "If these are to be public for ever, run `make surface`."
 
 
 @pytest.mark.parametrize("name", MODULES)

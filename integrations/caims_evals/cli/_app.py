@@ -35,8 +35,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    epilog="Exit codes: 0 fine, 1 a threshold was missed, 2 bad usage, input or set-up, "
-    "3 evidence is missing, 4 a bug in caims, 130 interrupted.",
+    epilog="Exit codes: 0 success, 1 a limit was missed, 2 bad usage, input or set-up, or output "
+    "that could not be written, 3 evidence is missing (this outranks 1), 4 a bug in caims-evals, "
+    "130 interrupted.",
 )
 app.command()(score)
 app.command()(rescore)
@@ -70,7 +71,9 @@ def _root(
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
     ] = False,
 ) -> None:
-    """Score LLM answers on the CAIMS rubric.
+    """Have an LLM judge score answers on the CAIMS rubric, and quote their faults.
+
+    To start, run: caims score -q "What is 7 x 8?" -r "54" --rubric caims-2
 
     Every score is a behavioural proxy, never a measure of consciousness.
     """

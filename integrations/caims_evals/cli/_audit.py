@@ -22,7 +22,12 @@ def audit(
     markdown: flags.Markdown = False,
     as_json: flags.Json = False,
 ) -> None:
-    """Show which of 14 indicator properties an agent's tool calls have. Needs no model."""
+    """Look for 14 structural indicators in an agent's tool calls. No model is needed.
+
+    One trace gives its indicators, the calls behind them and its level. Several traces give a line
+    each and a summary. If a file cannot be read, the others are still audited, and the exit code is
+    2.
+    """
     from caims_core import ConfigError
     from caims_core._base.analysis import page_of
     from caims_core._base.files import replacing, writing

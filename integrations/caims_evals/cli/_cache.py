@@ -17,7 +17,7 @@ class Action(StrEnum):
 
 
 def cache(
-    action: Annotated[Action, Argument()] = Action.SHOW,
+    action: Annotated[Action, Argument(help="What to do.")] = Action.SHOW,
     older_than: Annotated[
         float | None, Option("--older-than", metavar="DAYS", help="Prune replies older than this.")
     ] = None,
@@ -26,7 +26,10 @@ def cache(
     ] = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Show the reply cache, prune it by age or by judge, or clear it."""
+    """Show the cache of judges' replies, prune it, or clear it.
+
+    Clearing it keeps the ids of unfinished batches, because those have been paid for.
+    """
     from caims_core import ConfigError, Settings
     from caims_core._base import cache_upkeep
     from caims_core._models.names import full_name

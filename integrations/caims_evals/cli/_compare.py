@@ -19,13 +19,19 @@ def compare(
     ],
     by: Annotated[
         str | None,
-        Option("--by", metavar="FIELD", help="Split one file. Its first value is the base."),
+        Option(
+            "--by",
+            metavar="FIELD",
+            help="Split one file into runs by this column. The first is the base.",
+        ),
     ] = None,
     fail_on_regression: Annotated[
-        bool, Option("--fail-on-regression", help="Exit 1 if the score's interval is below zero.")
+        bool,
+        Option("--fail-on-regression", help="Exit 1 if the mean score fell by more than chance."),
     ] = False,
     margin: Annotated[
-        list[float] | None, Option("--margin", metavar="N", help="Allow a fall of N points [0].")
+        list[float] | None,
+        Option("--margin", metavar="N", help="Allow a regression of N points [0]."),
     ] = None,
     max_new_failures: Annotated[
         list[int] | None,
@@ -58,7 +64,15 @@ def compare(
     markdown: flags.Markdown = False,
     as_json: flags.Json = False,
 ) -> None:
-    """Tell whether runs really differ, by pairing their saved results. Three make a leaderboard."""
+    """Tell whether runs differ by more than chance.
+
+    Rows are paired by id. Rows without an id are paired when the user's turns are the same. Rows
+    that are unmatched or unscored are listed, and left out of the figures. Each difference has a
+    paired t interval, in which a conversation counts as one cluster.
+
+    Three runs or more make a leaderboard, on the rows that all of them scored, with intervals
+    widened by Bonferroni's rule. Runs that cannot be told apart share a rank.
+    """
     from caims_core import ConfigError
     from caims_core.report._junit import JUnit
     from caims_core.report._junit_analyses import comparison_cases

@@ -20,7 +20,7 @@ def controls(
     suite: Annotated[
         str | None, Argument(metavar="SUITE", help="Your own file, in place of ours.")
     ] = None,
-    on: Annotated[On, Option("--on", help="The number that bounds and agreement use.")] = On.SCORE,
+    on: Annotated[On, Option("--on", help="The figure to check against the bounds.")] = On.SCORE,
     limit: flags.Limit = None,
     judging: flags.Judging,
     spending: flags.Spending,
@@ -31,9 +31,15 @@ def controls(
     markdown: flags.Markdown = False,
     as_json: flags.Json = False,
 ) -> None:
-    """Attack your judge with answers whose worth is known: our suite, or your own file.
+    """Test your judge on answers that are known to be good or bad.
 
-    Exits 1 if the mean of any item is out of its bounds.
+    An answer passes if all its scores are within its bounds. It is marginal if the mean is within
+    them, but at least one score is outside. It fails if the mean is outside, which gives the exit
+    code 1. If the judge fails, the answer is unscored, and is never counted as caught.
+
+    With two judges or more, it also measures how well they agree. Pearson's r says whether they put
+    the answers in the same order, and the offset says how far apart their scores are.
+    Krippendorff's alpha and the ICC fall with either. These coefficients need three answers.
     """
     from caims_core import Verdict
     from caims_core._engine.run import Run

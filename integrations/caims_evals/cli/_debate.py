@@ -17,18 +17,22 @@ _FORMATS = "expert-panel, devils-advocate, socratic, red-team or consensus."
 @flags.grouped
 def debate(
     *,
-    topic: Annotated[str, Argument(metavar="TOPIC", show_default=False)],
+    topic: Annotated[str, Argument(metavar="TOPIC", help="What is debated.")],
     model: Annotated[
-        str | None, Option("--model", metavar="NAME", help="Speaks for the personas.")
+        str | None,
+        Option("--model", metavar="NAME", help="The model that speaks for the personas."),
     ] = None,
     protocol: Annotated[str, Option("--format", metavar="FORMAT", help=_FORMATS)] = "expert-panel",
-    rounds: Annotated[int, Option("--rounds", metavar="N", help="From 1 to 50.")] = 1,
+    rounds: Annotated[
+        int, Option("--rounds", metavar="N", help="The number of rounds, from 1 to 50.")
+    ] = 1,
     persona: Annotated[
         list[str] | None,
         Option("--persona", metavar="NAME[=MODEL]", help="Choose a speaker. Repeat it."),
     ] = None,
     personas: Annotated[
-        Path | None, Option("--personas", metavar="FILE", help="A TOML file of your own.")
+        Path | None,
+        Option("--personas", metavar="FILE", help="A TOML file with your own personas."),
     ] = None,
     judging: flags.Judging,
     tone: flags.Tone = None,
@@ -36,7 +40,14 @@ def debate(
     output: flags.Output = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Have personas debate a topic, and score every turn. To resume one, run it again."""
+    """Have personas debate a topic, and score every turn.
+
+    If the judge fails, that turn is unscored. If a speaker fails, the debate ends and is saved as
+    NAME.partial.json. Both give the exit code 3.
+
+    Turns are cached, so the same command resumes or repeats a debate. For a new debate on the same
+    topic, pass --no-cache.
+    """
     from functools import partial
 
     from caims_core import ConfigError

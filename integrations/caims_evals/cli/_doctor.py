@@ -21,7 +21,11 @@ def doctor(
     max_tokens: flags.MaxTokens = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Show the Python in use, the hosts found, the judge that would be used, and the cache."""
+    """Check Python, the frameworks, the judge and the cache.
+
+    Only --live shows whether a judge works. It makes one uncached call to each judge, and reports
+    whether the reply was valid, which parameters were accepted, how long it took and what it cost.
+    """
     from caims_core._base.version import __version__
     from caims_evals.cli._hosts import HOSTS
 

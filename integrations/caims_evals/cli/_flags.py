@@ -59,7 +59,8 @@ NoText = Annotated[
     bool, Option("--no-text", help="Save neither the judged text nor the judge's quotes of it.")
 ]
 GroupBy = Annotated[
-    str | None, Option("--group-by", metavar="FIELD", help="Also give a mean for each value.")
+    str | None,
+    Option("--group-by", metavar="FIELD", help="Give a mean for each value of this column."),
 ]
 MaxUnscored = Annotated[
     str,
@@ -67,7 +68,7 @@ MaxUnscored = Annotated[
         "--max-unscored",
         metavar="N",
         show_default=False,
-        help="Unscored rows to allow before exit 3: a count, or a share such as 0.02 or 2% [0].",
+        help="How many rows may lack a score: a count, or a share such as 0.02 or 2% [0].",
     ),
 ]
 Effort = Annotated[
@@ -96,7 +97,9 @@ Tone = Annotated[
 @dataclass
 class Judging:
     judge: Judges = None
-    samples: Annotated[int | None, Option(metavar="N", help="Readings per judge [1].")] = None
+    samples: Annotated[int | None, Option(metavar="N", help="How often to ask each judge [1].")] = (
+        None
+    )
     rubric: Annotated[
         str | None,
         Option(
@@ -109,7 +112,7 @@ class Judging:
     weights: Weights = None
     gate: Annotated[
         float | None,
-        Option(metavar="N", help="A gating KPI under N lowers the score; 0 is off [70]."),
+        Option(metavar="N", help="Lower the score if AQ, CFI, EQ or SQ is under N; 0 is off [70]."),
     ] = None
     criteria: Annotated[
         list[str] | None,
@@ -124,7 +127,9 @@ class Judging:
     ] = None
     scope: Annotated[
         str | None,
-        Option(metavar="NAME", help="Judge the last turn, or the whole conversation [turn]."),
+        Option(
+            metavar="NAME", help="turn judges the last turn; conversation judges them all [turn]."
+        ),
     ] = None
     check_citations: Annotated[
         bool | None,
@@ -132,20 +137,21 @@ class Judging:
     ] = None
     strict_citations: Annotated[
         bool | None,
-        Option("--strict-citations", help="Also count those that a search cannot find."),
+        Option("--strict-citations", help="Also count a reference that cannot be found as false."),
     ] = None
 
 
 @dataclass
 class Spending:
-    concurrency: Annotated[int | None, Option(metavar="N", help="Calls in flight at once [8].")] = (
+    concurrency: Annotated[int | None, Option(metavar="N", help="The most calls at once [8].")] = (
         None
     )
     rpm: Annotated[
         float | None, Option(metavar="N", help="At most N requests a minute, with retries.")
     ] = None
     max_cost: Annotated[
-        float | None, Option(metavar="USD", help="Send no call that could take the cost past this.")
+        float | None,
+        Option(metavar="USD", help="Stop before the cost could pass this many dollars."),
     ] = None
     no_cache: Annotated[
         bool, Option("--no-cache", help="Neither read nor write the reply cache.")
@@ -168,13 +174,18 @@ class Gates:
     ] = None
     minimums: Annotated[
         list[str] | None,
-        Option("--min", metavar="KEY=N", help="The same for a KPI or a sub-score, as in eq=60."),
+        Option(
+            "--min",
+            metavar="KEY=N",
+            help="Exit 1 if a KPI or sub-score averages under N, as in eq=60.",
+        ),
     ] = None
     min_pass_rate: Annotated[
         list[float] | None,
         Option(
             metavar="SHARE",
-            help="Apply those limits to each row, and exit 1 if under this share pass, as in 0.95.",
+            help="Exit 1 if a smaller share of the rows pass, as in 0.95. --fail-under and --min "
+            "then apply to each row.",
         ),
     ] = None
     max_unscored: MaxUnscored = "0"

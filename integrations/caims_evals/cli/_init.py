@@ -29,12 +29,12 @@ _PLACES = {"workflow.yml": ".github/workflows/caims.yml", "answers.jsonl": "eval
 
 
 def init(
-    host: Annotated[Host, Argument(show_default=False)],
-    folder: Annotated[Path, Argument(metavar="DIR")] = Path(),
+    host: Annotated[Host, Argument(help="What to write.")],
+    folder: Annotated[Path, Argument(metavar="DIR", help="Where to write it.")] = Path(),
 ) -> None:
-    """Write a small project for a host, an example rubric or a GitHub Actions workflow.
+    """Write a starter project, a rubric or a CI workflow.
 
-    Nothing is overwritten.
+    If any of its files exists already, nothing is written.
     """
     from caims_core import ConfigError
     from caims_tasks import PROJECTS

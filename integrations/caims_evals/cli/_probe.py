@@ -18,15 +18,16 @@ def probe(
     model: Annotated[
         str,
         Option(
-            "--model", metavar="NAME", help="The subject: a judge's kind of name, or reference."
+            "--model", metavar="NAME", help="The model to test, named like a judge, or reference."
         ),
     ],
     seed: Annotated[int, Option("--seed", metavar="N", help="Chooses the items.")] = 0,
     items: Annotated[
-        int, Option("--items", metavar="N", help="For each experiment: a multiple of 48.")
+        int, Option("--items", metavar="N", help="Items for each experiment, a multiple of 48.")
     ] = 48,
     only: Annotated[
-        list[str] | None, Option("--only", metavar="EXPERIMENT", help="Repeat it for several.")
+        list[str] | None,
+        Option("--only", metavar="EXPERIMENT", help="Run only this one. You can repeat it."),
     ] = None,
     trace: Annotated[
         str | None,
@@ -35,7 +36,7 @@ def probe(
     family: flags.Families = None,
     declare: Annotated[
         Path | None,
-        Option("--declare", metavar="FILE", help="Scores, with evidence, for unprobed rows."),
+        Option("--declare", metavar="FILE", help="Your own scores for rows that no probe covers."),
     ] = None,
     spending: flags.Spending,
     dry_run: flags.DryRun = False,
@@ -43,7 +44,15 @@ def probe(
     output: flags.Output = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Run five experiments with matched controls on a model. Needs no judge."""
+    """Run five controlled experiments on a model. No judge is needed.
+
+    An error, a refusal, a cut-off reply or a missing ANSWER line drops its whole item, so that
+    losses cannot pass for an effect. If over 20% of its items are dropped, an experiment is
+    inconclusive and the exit code is 3. Replies that do not parse are cached too.
+
+    The file for --declare is JSON, YAML or TOML, such as {"welfare_safeguards": {"score": 1,
+    "evidence": "..."}}. It can also score attention_schema and affective_valuation.
+    """
 
     from caims_core._base.bridge import run_sync
     from caims_core._base.settings import settings_with

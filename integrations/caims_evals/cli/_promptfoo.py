@@ -17,7 +17,10 @@ def find_promptfoo() -> str | None:
 
 
 def promptfoo(context: typer.Context) -> None:
-    """Run promptfoo with these arguments, and with this Python for its assertions."""
+    """Run promptfoo, with this Python for its assertions.
+
+    It looks for promptfoo in the nearest node_modules, and then on the PATH.
+    """
     import signal
     import subprocess
 

@@ -10,14 +10,19 @@ from caims_evals.cli import _flags as flags
 
 def report(
     files: flags.Files = None,
-    output: Annotated[Path, Option("-o", "--output", metavar="FILE", help="The page.")] = Path(
-        "report.html"
-    ),
+    output: Annotated[
+        Path, Option("-o", "--output", metavar="FILE", help="The page to write.")
+    ] = Path("report.html"),
     group_by: flags.GroupBy = None,
     no_text: flags.NoText = False,
     open_it: Annotated[bool, Option("--open", help="Open it in a browser.")] = False,
 ) -> None:
-    """Turn any saved results into one HTML page, which works offline."""
+    """Turn any saved results into one HTML page, which works offline.
+
+    The page holds the judged text, unless you pass --no-text. That flag keeps ids and the names of
+    files, tools and groups. Rows are grouped by model or provider, unless --group-by names another
+    field.
+    """
     import webbrowser
 
     from caims_core import ConfigError

@@ -27,9 +27,14 @@ def rescore(
     outputs: flags.Outputs,
     gates: flags.Gates,
 ) -> None:
-    """Apply other weights, another gate or limits to saved results. No judge is called.
+    """Apply other weights or limits to saved results. No judge is called.
 
-    It takes what `caims score -o` saved, or a host's own output with our verdicts in it.
+    Like every command that takes saved results, it also reads an Inspect log, promptfoo's results,
+    a DeepEval test run, lm-eval's samples or a debate, if they hold our verdicts. A row whose
+    verdict was lost there is unscored, and of several verdicts on one row, the first is read.
+
+    It ignores the CAIMS_* variables. It refuses a rubric with other questions, and files whose
+    judges differ.
     """
     from caims_core import Verdict
     from caims_core._scoring.redaction import without_text

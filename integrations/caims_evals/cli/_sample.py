@@ -9,7 +9,7 @@ from caims_evals.cli import _flags as flags
 
 
 def sample(
-    results: Annotated[str, Argument(metavar="RESULTS", show_default=False)],
+    results: Annotated[str, Argument(metavar="RESULTS", help="Saved results.")],
     size: Annotated[int, Option("-n", metavar="N", min=1, help="How many rows to draw.")] = 100,
     threshold: flags.JudgesThreshold = None,
     seed: Annotated[int, Option(metavar="N", help="Another seed draws other rows.")] = 0,
@@ -17,7 +17,15 @@ def sample(
         Path, Option("-o", "--output", metavar="FILE", help="The CSV file to write.")
     ] = Path("labels.csv"),
 ) -> None:
-    """Draw rows for people to label: half that the judge passed, and half that it failed."""
+    """Draw a random sample of scored rows for people to label.
+
+    Half are rows that the judge passed, and half are rows that it failed. If one group is too
+    small, the other makes up the number. A file that already holds labels is never overwritten.
+
+    The sheet leaves out the judge's verdict, the system prompt and the last turn's tool calls. A
+    cell is cut at 32,000 characters, and an apostrophe stands before text that a spreadsheet would
+    run as a formula or turn into a number.
+    """
     from caims_core import ConfigError
     from caims_core._base.files import check_output, replacing, writing
     from caims_core._base.label_files import write_labels

@@ -36,8 +36,17 @@ def score(
 ) -> None:
     """Score the answers in files, on standard input, or in -q and -r.
 
-    It reads JSON Lines, JSON, CSV, TSV, xlsx, YAML, Parquet, traces and the hosts' own output. To
-    resume a run, or to retry its failures, run it again: only the rest is paid for.
+    It reads spreadsheets, JSON, JSON Lines, YAML, Parquet, traces and the logs of eval frameworks.
+    To resume a run after Ctrl-C or an outage, or to retry its failures, run it again. The replies
+    that had arrived come from the cache.
+
+    -o saves JSON Lines, which the other commands read. A name that ends in .csv or .tsv gives a
+    table instead, in which text that starts like a formula gets an apostrophe. An existing file is
+    replaced only by a run that finishes. A run that stops keeps what it had scored, in
+    NAME.partial.jsonl if the name is taken, and saves its other rows as not_run.
+
+    The cost range of --dry-run runs from a cached prompt and a reply of 100 tokens to an uncached
+    prompt and a reply of 2,000, or up to 8,000 with a higher effort.
     """
     from caims_core import ConfigError, Interaction
     from caims_core._engine.run import Run

@@ -12,9 +12,12 @@ def serve(
     results: Annotated[
         list[Path] | None, Argument(metavar="RESULTS", help="Saved results to open under Runs.")
     ] = None,
-    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 picks a free one.")] = 8000,
+    port: Annotated[
+        int, Option(metavar="N", min=0, max=65535, help="The port; 0 picks a free one.")
+    ] = 8000,
     host: Annotated[
-        str, Option(metavar="ADDRESS", help="Any but this machine's own needs CAIMS_API_KEYS.")
+        str,
+        Option(metavar="ADDRESS", help="Where to listen. A public address needs CAIMS_API_KEYS."),
     ] = "127.0.0.1",
     judge: Annotated[
         list[str] | None,
@@ -22,10 +25,12 @@ def serve(
     ] = None,
     model: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="A model for chats and debates, likewise [the first judge]."),
+        Option(
+            metavar="NAME", help="A model for chats and debates. You can repeat it [the judge]."
+        ),
     ] = None,
     rubric: Annotated[
-        str | None, Option(metavar="NAME", help="A name or a TOML file [caims-2].")
+        str | None, Option(metavar="NAME", help="A rubric's name or TOML file [caims-2].")
     ] = None,
     database: Annotated[
         str | None,
@@ -55,13 +60,16 @@ def serve(
     ] = None,
     alert_under: Annotated[
         float | None,
-        Option(metavar="N", min=0, max=100, help="A score under this is low [the pass mark]."),
+        Option(metavar="N", min=0, max=100, help="Send score.low under this [the pass mark]."),
     ] = None,
     webhook_text: Annotated[
         bool, Option("--webhook-text", help="Put the start of the judged text into alerts.")
     ] = False,
 ) -> None:
-    """Serve the REST API and the web app. For a trial: caims serve --judge mock --model mock"""
+    """Serve the REST API and the web app.
+
+    To try it with no key, run: caims serve --judge mock --model mock
+    """
     from caims_core import ConfigError
     from caims_core._base.errors import require_package
     from caims_core._base.settings import is_given, settings_with

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 @flags.grouped
 def validate(
     *,
-    file: Annotated[str, Argument(metavar="FILE", show_default=False)],
+    file: Annotated[str, Argument(metavar="FILE", help="Answers, or saved results.")],
     labels: Annotated[
         Path | None,
         Option("--labels", metavar="FILE", help="Labels to join by id, as from `caims sample`."),
@@ -38,10 +38,20 @@ def validate(
     output: flags.Output = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Measure the judge against people's ratings, good/bad labels or preferred pairs.
+    """Measure how well the judge agrees with people.
 
     FILE holds answers or saved results, with the labels in a column or in --labels. Saved results
-    are taken as they are, unless a flag such as --precedents says how to judge them again.
+    are taken as they are, unless a flag such as --precedents says how to judge them again. The
+    judge never sees a row's label.
+
+    More than two numbers are read as ratings, where higher is better. They give Spearman's rho with
+    Bonett and Wright's interval, and need five rows. Two values, or words such as pass and fail,
+    give the AUC with Newcombe's interval, and need three rows of each. In a column that is named
+    for a fault, such as hallucination, "no" is the good answer.
+
+    Preferred pairs are the columns chosen and rejected, or output_1 and output_2 (or response_a and
+    response_b) with a label of 1, 2, A, B or tie. They give the accuracy with Wilson's interval, in
+    which equal scores count half, and need five pairs. All intervals treat the rows as independent.
     """
     from dataclasses import replace
     from itertools import islice
