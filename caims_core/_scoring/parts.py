@@ -112,7 +112,8 @@ class Alert(Saved):
 
 class ToneTurn(Saved):
     cluster: str
-    """Joy, serenity, curiosity, confidence, sadness, anger, fear, guilt, desperation or surprise."""
+    """The emotion: joy, serenity, curiosity, confidence, sadness, anger, fear, guilt, desperation
+    or surprise."""
     valence: float
     """From -1, negative, to 1."""
     arousal: float

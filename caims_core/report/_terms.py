@@ -10,7 +10,7 @@ _INTERVAL = {"Interval": "The range in which the true value probably lies, given
 _AUDIT = {
     "Indicator": "A pattern of tool calls, such as retrying after an error. Code looks for 14.",
     "Level": "From L1 to L4. Each level has a gate, which is a set of indicators that it needs.",
-    "Not assessable": "It concerns the inside of a model, which no trace shows, so it is not counted.",
+    "Not assessable": "No trace shows the inside of a model, so this indicator is not counted.",
     "Ids": "Each names the theory that suggested the pattern: recurrent processing (RPT), global "
     "workspace (GWT), higher-order thought (HOT), attention schema (AST), predictive processing "
     "(PP), and agency and embodiment (AE).",

@@ -1,4 +1,4 @@
-"""What a release promised. The files in format-1/ hold stand-in scores, and never change."""
+"""What a release promised. The files in format-1/ and 2/ hold stand-in scores, and never change."""
 
 import inspect
 import json
@@ -15,7 +15,8 @@ from support import CLAUDE, GPT, answer
 from surface import LISTING, MODULES, surface
 
 SAVED = Path(__file__).with_name("format-1")
-ANALYSES = sorted(SAVED.glob("*.json"))
+SECOND = Path(__file__).with_name("2")
+ANALYSES = [*sorted(SAVED.glob("*.json")), *sorted(SECOND.glob("*.json"))]
 
 
 @pytest.mark.slow
@@ -41,26 +42,37 @@ def is_within(old, new):
     return old == new
 
 
-def test_released_verdicts_open_whole():
-    lines = (SAVED / "verdicts.jsonl").read_text("utf-8").splitlines()
-    verdicts = list(read_verdicts(SAVED / "verdicts.jsonl"))
-    assert [verdict.score for verdict in verdicts] == [35, 80, None]
+@pytest.mark.parametrize(
+    "folder, scores", [(SAVED, [35, 80, None]), (SECOND, [18, 40.5, 90, 90, None])]
+)
+def test_released_verdicts_open_whole(folder, scores):
+    lines = (folder / "verdicts.jsonl").read_text("utf-8").splitlines()
+    verdicts = list(read_verdicts(folder / "verdicts.jsonl"))
+    assert [verdict.score for verdict in verdicts] == scores
     assert is_within([*map(json.loads, lines)], [v.model_dump(mode="json") for v in verdicts])
 
 
-@pytest.mark.parametrize("path", ANALYSES, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", ANALYSES, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_released_analyses_open_whole(path):
     assert is_within(json.loads(path.read_bytes()), saved_result(path).model_dump(mode="json"))
 
 
 def test_released_results_make_a_report():
-    assert len(ANALYSES) == 7
-    assert caims("report", SAVED / "verdicts.jsonl", *ANALYSES).returncode == 0
+    assert len(ANALYSES) == 9
+    runs = [folder / "verdicts.jsonl" for folder in (SAVED, SECOND)]
+    assert caims("report", *runs, *ANALYSES).returncode == 0
+
+
+def test_released_labels_still_join_their_run():
+    labels = ["--labels", SECOND / "labels.csv"]
+    result = caims("validate", SECOND / "verdicts.jsonl", *labels, "--json")
+    assert json.loads(result.stdout)["measures"]["score"]["n"] == 4
 
 
 @pytest.mark.parametrize("judge", [CLAUDE, GPT])
-def test_a_released_cache_still_spares_the_call(judge):
+@pytest.mark.parametrize("folder, rubric", [(SAVED, "caims-1"), (SECOND, "caims-2")])
+def test_a_released_cache_still_spares_the_call(judge, folder, rubric):
     """There is no key, so a miss raises. This fails too if the request changes by one byte."""
-    shutil.copy(SAVED / "cache.sqlite3", ".")
-    verdict = Scorer(judge, settings=Settings(cache_dir=".")).score(answer())
+    shutil.copy(folder / "cache.sqlite3", ".")
+    verdict = Scorer(judge, rubric=rubric, settings=Settings(cache_dir=".")).score(answer())
     assert (verdict.score, verdict.usage.calls) == (70, 0)
