@@ -186,7 +186,7 @@ def gauges(rules: Scoring, means: Mapping[str, Estimate]) -> list[dict[str, Any]
             "label": rules.kpis[key].label,
             "counts": bool(rules.kpis[key].weight),
             "value": mean.mean,
-            "interval": "" if mean.low is None else between(mean.low, mean.high),
+            "interval": "" if mean.low is None else f"({between(mean.low, mean.high)})",
             "gate": rules.gate if key in rules.gating_keys() else 0,
         }
         for key, mean in sorted(means.items(), key=lambda one: not rules.kpis[one[0]].weight)

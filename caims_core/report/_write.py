@@ -54,10 +54,17 @@ def write(
             sections.append(runs[-1].section())
     if not sections:
         raise InputError("There is no result to report.")
-    page = _rendered([_overview(runs), *sections] if runs[1:] else sections)
+    if runs[1:]:  # a comparison that means nothing must not lead the page
+        sections.insert(len(sections) if _unlike(runs) else 0, _overview(runs))
+    page = _rendered(sections)
     with writing(Path(path)), replacing(Path(path), ()) as file:
         file.write(page)
     return Path(path)
+
+
+def _unlike(runs: list[Scores]) -> list[str]:
+    first = runs[0].first.provenance
+    return sorted({d for run in runs for d in differences(first, run.first.provenance)})
 
 
 def _overview(runs: list[Scores]) -> Section:
@@ -67,11 +74,8 @@ def _overview(runs: list[Scores]) -> Section:
     section.mock = all(run.first.provenance.mock for run in runs)
     if not section.mock and (mocks := [run.name for run in runs if run.first.provenance.mock]):
         section.caveats.append(f"A MOCK judge made up the figures of {', '.join(mocks)}.")
-    unlike = {
-        d for run in runs for d in differences(runs[0].first.provenance, run.first.provenance)
-    }
     section.caveats += (
-        f"These runs cannot be compared: they differ in {d}." for d in sorted(unlike)
+        f"These runs cannot be compared: they differ in {d}." for d in _unlike(runs)
     )
     section.body.append(
         Line("To tell a real difference from noise, pair the rows with caims compare.", "aside")

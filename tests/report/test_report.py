@@ -37,7 +37,8 @@ def test_every_kind_opens_offline_with_text_as_text_in_light_dark_and_on_a_phone
     assert caims("report", *files).returncode == 0
     with opened(browser, "report.html") as page:
         assert page.locator("h2").all_inner_texts() == files
-        charts = [one.locator("svg").count() for one in page.locator("section").all()]
+        drawn = "svg:not([role=meter] svg)"
+        charts = [one.locator(drawn).count() for one in page.locator("section").all()]
         assert charts == [8, 2, 1, 1, 0, 2, 0, 0]
         assert page.get_by_role("meter").count() == 5
         assert page.locator(".terms").count() == len(files) - 1
@@ -94,10 +95,10 @@ def test_mock_and_the_local_judge_stay_in_view(browser):
         page.locator("footer").scroll_into_view_if_needed()
         assert page.locator("body > .banner").bounding_box()["y"] == 0
         assert page.inner_text("body > .banner").startswith("Small local judge")
-        assert [page.locator(f"#s{n} .banner").count() for n in (1, 2, 3)] == [0, 0, 1]
+        assert [page.locator(f"#s{n} .banner").count() for n in (1, 2, 3)] == [0, 1, 0]
         assert "MOCK" not in page.title()
-        assert "cannot be compared" in page.inner_text("#s1")
-        assert page.inner_text("#s2 h2") == ids(page)[0] == HOSTILE
+        assert "cannot be compared" in page.inner_text("#s3")
+        assert page.inner_text("#s1 h2") == ids(page)[0] == HOSTILE
 
 
 def test_no_text_leaves_none_in_any_kind(server):
