@@ -65,6 +65,17 @@ def test_a_chat_shows_the_answer_first_and_then_its_scores(serve, server, browse
         assert page.get_by_role("link", name="Sums").count() == 0
 
 
+def test_the_newest_answer_and_the_message_box_stay_in_view(serve, server, browser):
+    server.script = lambda request: None if request.anthropic else "Yes.\n\n" * 40
+    with visiting(browser, serve().url) as page:
+        page.goto("/chat")
+        for turn in (1, 2):
+            say(page, f"Question {turn}?")
+            expect(page.get_by_text("See all that the judge read")).to_have_count(turn)
+            expect(page.get_by_text(f"Answer {turn}, by")).to_be_in_viewport()
+            expect(page.get_by_label("Message")).to_be_in_viewport()
+
+
 def test_a_failure_loses_neither_the_question_nor_the_answer(serve, server, browser):
     server.script = lambda request: http_error(400, "Out of order.")
     with visiting(browser, serve().url) as page:

@@ -4,6 +4,7 @@ import { make } from "./verdict.js";
 // A message that is sent again after an error keeps its key, so it is answered only once.
 let key = null;
 const session = () => encodeURIComponent(byId("ask")?.dataset.session || decodeURIComponent(location.pathname.split("/")[2]));
+const showQuestion = () => [...document.querySelectorAll("#messages > .user")].at(-1)?.scrollIntoView();
 
 on("submit", "#ask", async (form) => {
   const { message, model } = form.elements, text = message.value;
@@ -14,6 +15,7 @@ on("submit", "#ask", async (form) => {
   key ??= crypto.getRandomValues(new Uint32Array(4)).join("-");
   message.readOnly = true;
   byId("messages").append(pending);
+  showQuestion();
   await attempt("The model is answering", async () => {
     said = await call("POST", "/api/chat", body, { "idempotency-key": key });
     [form.dataset.session, message.value, key] = [said.sessionId, "", null];
@@ -22,8 +24,10 @@ on("submit", "#ask", async (form) => {
   });
   pending.remove();
   message.readOnly = false;
-  message.focus();
-  if (said) document.querySelector(`[data-post$="/${said.messageId}/score"]`)?.click();
+  message.focus({ preventScroll: true });
+  if (!said) return;
+  showQuestion();
+  document.querySelector(`[data-post$="/${said.messageId}/score"]`)?.click();
 });
 
 on("keydown", "#ask textarea", (box, event) => {
