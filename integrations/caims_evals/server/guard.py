@@ -1,5 +1,6 @@
 """What every request passes first, in this order: the key, the rate and the size of its body."""
 
+import asyncio
 import logging
 import re
 import time
@@ -18,6 +19,7 @@ from caims_evals.server.rates import Rates
 
 logger = logging.getLogger("caims.server")
 MOST_BYTES, MOST_UPLOADED = 16_000_000, 1_000_000_000
+_GAP_SECONDS = 0.002  # less than a request's CPU time, so it costs no throughput
 _OPEN = re.compile(r"/api/(health|openapi\.json|docs)|/sign-in|/static/[\w.-]+")
 _HEADERS = {
     "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
@@ -38,6 +40,7 @@ class Guard:
         refuse: Callable[[Request, Refusal], Response],
     ) -> None:
         self._app, self._access, self._rates, self._refuse = app, access, rates, refuse
+        self._turnstile = asyncio.Lock()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -54,6 +57,9 @@ class Guard:
 
         try:
             headers |= self._admit(request)
+            if scope["method"] == "POST":  # a burst starts one by one, so that reads get between
+                async with self._turnstile:
+                    await asyncio.sleep(_GAP_SECONDS)
             await self._app(scope, _limited(request, receive), send_with_headers)
         except Exception as error:
             refusal = error if isinstance(error, Refusal) else _logged(error)

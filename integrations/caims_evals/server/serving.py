@@ -1,5 +1,6 @@
 """Starts the server, once all that could go wrong at the start has been tried."""
 
+import gc
 import logging
 import socket
 from collections.abc import Callable
@@ -49,6 +50,7 @@ def serve(config: Config, say: Callable[[str], None]) -> None:
         forwarded_allow_ips=list(config.trusted_proxies),
         timeout_graceful_shutdown=_GRACE_SECONDS,
     )
+    gc.freeze()  # a full collection over the libraries' objects would stall every request
     uvicorn.Server(options).run([listener])
 
 
