@@ -75,11 +75,11 @@ def in_thread(*, judges=(CLAUDE,), models=(GPT,), rubric="caims-2", settings=Non
 
 
 @contextmanager
-def in_process(*flags, **environment):
+def in_process(*flags, folder=BIN, **environment):
     """The installed command. Its ``process`` can be killed, and ``log`` is all that it printed."""
     log = Path(tempfile.mkstemp(".log", dir=".")[1])
     with log.open("wb") as output:
-        command = [BIN / "caims", "serve", "--port", "0", *map(str, flags)]
+        command = [folder / "caims", "serve", "--port", "0", *map(str, flags)]
         process = subprocess.Popen(
             command, env=os.environ | environment, stdout=output, stderr=subprocess.STDOUT
         )

@@ -140,9 +140,13 @@ def run(program, *arguments, env=None, **options):
     )
 
 
+def squeezed(text):
+    return " ".join(text.split())
+
+
 def said(result):
     """All that a command printed, without its line wrapping."""
-    return " ".join(f"{result.stdout} {result.stderr}".split())
+    return squeezed(f"{result.stdout} {result.stderr}")
 
 
 def write_rows(rows, name="rows.jsonl"):

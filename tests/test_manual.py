@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from reference import markdown
 from support import ROOT, run, said
 from write_reference import FOLDER, pages
 
@@ -29,5 +30,5 @@ def test_links_from_outside_the_manual_lead_somewhere(name):
     for path, anchor in links:
         assert (ROOT / path).exists()
         text = (ROOT / path).read_text("utf-8") if anchor else ""
-        titles = re.findall(r"^#+ (.*)", text.lower(), re.MULTILINE)
-        assert not anchor or anchor in [re.sub(r"[^\w -]", "", t).replace(" ", "-") for t in titles]
+        titles = re.findall(r"^#+ (.*)", text, re.MULTILINE)
+        assert not anchor or anchor in map(markdown.anchor, titles)

@@ -7,13 +7,14 @@ import subprocess
 import sys
 import sysconfig
 import venv
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
 from recorded_support import recorded_replies
-from support import ROOT, run, said
+from server_support import in_process
+from support import ROOT, run, said, squeezed
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("wheel")]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -57,20 +58,6 @@ def test_the_packages_come_from_the_wheel_with_their_data(installed):
     assert (evals / "py.typed").exists()
 
 
-def squeezed(text):
-    return " ".join(text.split())
-
-
-@contextmanager
-def serving(installed, code):
-    command = [installed / "caims", *shlex.split(code)[1:], "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            yield re.search(r"http://\S+", process.stdout.readline())[0]
-        finally:
-            process.terminate()
-
-
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if BLOCK.search(p.read_text())], ids=lambda p: p.name
 )
@@ -92,7 +79,8 @@ def test_the_examples_run(installed, server, registry, page):
                 Path("example.py").write_text(code, encoding="utf-8")
                 shell(installed, "python example.py")
             elif code.startswith("caims serve"):
-                addresses["http://127.0.0.1:8000"] = servers.enter_context(serving(installed, code))
+                api = servers.enter_context(in_process(*shlex.split(code)[2:], folder=installed))
+                addresses["http://127.0.0.1:8000"] = api.url
             elif language == "sh" and not code.startswith(("make ", "python benchmarks/")):
                 calls = len(server.received)
                 printed = shell(installed, code).stdout

@@ -55,7 +55,8 @@ def write(
     if not sections:
         raise InputError("There is no result to report.")
     if runs[1:]:  # a comparison that means nothing must not lead the page
-        sections.insert(len(sections) if _unlike(runs) else 0, _overview(runs))
+        unlike = _unlike(runs)
+        sections.insert(len(sections) if unlike else 0, _overview(runs, unlike))
     page = _rendered(sections)
     with writing(Path(path)), replacing(Path(path), ()) as file:
         file.write(page)
@@ -67,16 +68,14 @@ def _unlike(runs: list[Scores]) -> list[str]:
     return sorted({d for run in runs for d in differences(first, run.first.provenance)})
 
 
-def _overview(runs: list[Scores]) -> Section:
+def _overview(runs: list[Scores], unlike: list[str]) -> Section:
     groups = {run.name: run.summary for run in runs}
     section = Section("Side by side", DISCLAIMER, [], charts=side_by_side("Each run", groups))
     section.body.append(groups_grid("Run", groups, runs[0].first.provenance.scoring))
     section.mock = all(run.first.provenance.mock for run in runs)
     if not section.mock and (mocks := [run.name for run in runs if run.first.provenance.mock]):
         section.caveats.append(f"A MOCK judge made up the figures of {', '.join(mocks)}.")
-    section.caveats += (
-        f"These runs cannot be compared: they differ in {d}." for d in _unlike(runs)
-    )
+    section.caveats += (f"These runs cannot be compared: they differ in {d}." for d in unlike)
     section.body.append(
         Line("To tell a real difference from noise, pair the rows with caims compare.", "aside")
     )

@@ -1,6 +1,8 @@
 """What caims-2 finds in some of our controls, from replies that a model gave earlier."""
 
 import json
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from rich.console import Console
@@ -27,20 +29,20 @@ class Recorded:
         return Reply(text=json.dumps(self.reply))
 
 
-def recorded_verdicts() -> list[Verdict]:
+def recorded_verdicts() -> Iterator[Verdict]:
     controls = {item.id: item.interaction for item in load_controls().items}
     settings = Settings(samples=1, tone=False, criteria=(), max_cost=None)
-    return [
+    return (
         Scorer(Recorded(row["reply"]), rubric="caims-2", settings=settings).score(
             controls[row["id"]].model_copy(update={"caveats": (NOTICE,)})
         )
         for row in map(json.loads, REPLIES.read_bytes().splitlines())
-    ]
+    )
 
 
 def show_recorded(console: Console) -> None:
     console.print(NOTICE, style="bold")
-    for verdict in recorded_verdicts()[:_SHOWN]:
+    for verdict in islice(recorded_verdicts(), _SHOWN):
         console.print(f"\n{verdict.id}: proxy score {verdict.score:g} of 100", style="bold")
         question = " ".join(verdict.interaction.question.split())
         console.print(f"  Question: {question}", no_wrap=True, overflow="ellipsis")
