@@ -19,7 +19,7 @@ from caims_evals.server.rates import Rates
 
 logger = logging.getLogger("caims.server")
 MOST_BYTES, MOST_UPLOADED = 16_000_000, 1_000_000_000
-_GAP_SECONDS = 0.002  # less than a request's CPU time, so it costs no throughput
+_GAP_SECONDS = 0.002  # this caps POSTs a second; with no gap, a burst delays `health` past 50 ms
 _OPEN = re.compile(r"/api/(health|openapi\.json|docs)|/sign-in|/static/[\w.-]+")
 _HEADERS = {
     "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
