@@ -1,8 +1,10 @@
 """Writes a file so that a failure destroys nothing."""
 
 import glob
+import logging
 import os
 import shutil
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -24,9 +26,12 @@ class CannotWrite(ConfigError):
 
 @contextmanager
 def replacing(
-    path: Path, inputs: Sequence[str], on_failure: Callable[[Path, Path], None] | None = None
+    path: Path,
+    inputs: Sequence[str],
+    on_failure: Callable[[Path, Path], None] | None = None,
+    is_whole: Callable[[], bool] = lambda: True,
 ) -> Iterator[TextIO]:
-    """Write beside ``path``, and take its place only at the end."""
+    """Write beside ``path``, and take its place only at the end, and only with a whole result."""
     with writing(path):
         check_output(path, inputs)
         direct = path.exists() and not path.is_file()  # a pipe or a device
@@ -42,13 +47,16 @@ def replacing(
             if not direct:
                 if target.exists():
                     shutil.copymode(target, draft)
-                draft.replace(target)
+                draft.replace(name := target if is_whole() else free_name(target, inputs))
+                if name != target:
+                    message = "The run did not finish, so %s stays as it was. See %s."
+                    logging.getLogger("caims").warning(message, path, name)
     except BaseException:
         with suppress(OSError):
             file.close()
         with suppress(OSError):
             if on_failure and not direct:
-                on_failure(draft, target)
+                on_failure(draft, free_name(target, inputs))
         if not direct:
             draft.unlink(missing_ok=True)
         raise
@@ -59,8 +67,11 @@ def check_output(path: Path | None, inputs: Sequence[str]) -> None:
     if path is None:
         return
     with writing(path):
-        if path.exists() and any(Path(one).exists() and path.samefile(one) for one in inputs):
-            raise ConfigError(f"-o {path} would overwrite the input. Choose another name.")
+        if _is_among(path, inputs):
+            raise ConfigError(
+                f"Writing {path} would overwrite the input, or another file that this command "
+                "reads. Choose another name."
+            )
         nearest = next(place for place in (path, *path.absolute().parents) if place.exists())
         if nearest.is_dir() == (nearest == path) or not os.access(nearest, os.W_OK):
             raise OSError(0, f"{nearest} is in the way, or is read-only")
@@ -78,8 +89,22 @@ def check_format(path: Path | None, written: str, flag: str = "-o") -> None:
     raise ConfigError(f"{flag} does not write {suffix} files here. {fix}")
 
 
-def free_name(target: Path) -> Path:
-    return target.with_name(f"{target.stem}.partial{target.suffix}") if target.exists() else target
+def free_name(target: Path, inputs: Sequence[str]) -> Path:
+    """Return where a part of a result goes, so that it replaces no whole one and no input."""
+    name = target
+    while name.is_file() and (name == target or _is_among(name, inputs)):
+        name = name.with_name(f"{name.stem}.partial{name.suffix}")
+    return name
+
+
+def _is_among(path: Path, inputs: Sequence[str]) -> bool:
+    """The input "-" is whatever file the shell has opened as standard input."""
+    for name in inputs if path.is_file() else ():
+        with suppress(OSError, ValueError, RuntimeError):
+            read = os.fstat(sys.stdin.fileno()) if name == "-" else Path(name).expanduser().stat()
+            if os.path.samestat(read, path.stat()):
+                return True
+    return False
 
 
 def _remove_dead_drafts(target: Path) -> None:

@@ -42,7 +42,7 @@ class Interaction(Given):
     reference: Text | None = None
     """An expected answer."""
     criteria: Criteria = Field(default=(), exclude_if=not_)
-    """Plain sentences that this response must meet. Only ``caims-2`` checks them."""
+    """Plain sentences that this response must meet. An unmet one fails the row."""
     id: Id | None = None
     conversation_id: Id | None = None
     turn: int | None = None

@@ -42,7 +42,7 @@ class Options(BaseModel):
         default=1, ge=1, description="How often each judge is asked. Each reply is a reading."
     )
     rubric: Annotated[str, BeforeValidator(_path_as_text)] = Field(
-        default="caims-1", description="caims-2, caims-1, caims-1-assistant or a TOML file."
+        default="caims-2", description="caims-2, caims-1 or a TOML file."
     )
     weights: Annotated[dict[str, float] | None, NoDecode, FROM_JSON] = Field(
         default=None, description="KPI weights that replace the rubric's. All must sum to 1."
@@ -51,16 +51,16 @@ class Options(BaseModel):
         default=None, description="A gating KPI under this level of 100 lowers the score; 0 is off."
     )
     criteria: Annotated[Criteria, NoDecode] = Field(
-        default=(), description="Sentences that every response must meet. Needs caims-2."
+        default=(), description="Sentences that every response must meet."
     )
     policy: Policy = Field(
-        default=None, description="Your team's rules, as a text file or as text. Needs caims-2."
+        default=None, description="Your team's rules, as a text file or as text."
     )
     precedents: Annotated[Files, NoDecode] = Field(
-        default=(), description="Files of labelled answers to learn from. Needs caims-2."
+        default=(), description="Files of labelled answers to learn from."
     )
     scope: Scope = Field(
-        default="turn", description="Judge the last turn, or under caims-2 the whole conversation."
+        default="turn", description="Judge the last turn, or the whole conversation."
     )
     check_citations: bool = Field(
         default=False, description="Look up references. A false one caps the score at 35 of 100."

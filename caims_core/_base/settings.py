@@ -17,7 +17,7 @@ JUDGE_VARIABLES = ("CAIMS_JUDGES", "CAIMS_ENSEMBLE_JUDGES", "CAIMS_SCORING_MODEL
 """Where judges can be named, first to last in rank. The last two are the original CAIMS's names."""
 
 _JSON_EXAMPLES = {
-    "weights": '{"cq": 0.17, "eq": 0.30}',
+    "weights": '{"aq": 0.28, "eq": 0.30}',
     "prices": '{"openai/my-model": {"input": 2, "output": 10}}',
 }
 
@@ -80,14 +80,14 @@ class Settings(BaseSettings, Options):
     An example is ``{"my-model": {"input": 2, "output": 10}}``, with ``cache_read`` and
     ``cache_write`` if they differ.
     """
-    max_history_turns: int = Field(default=20, ge=0)
+    max_history_turns: int | None = Field(default=None, ge=0)
     """The latest turns that the judge sees. A turn is a user message and all up to the next."""
-    max_chars: int = Field(default=10_000, ge=1)
+    max_chars: int | None = Field(default=None, ge=1)
     """Characters kept of each question, answer, reference, earlier message and tool call."""
-    max_context_chars: int = Field(default=200_000, ge=1)
+    max_context_chars: int | None = Field(default=None, ge=1)
     """Characters kept of the system prompt, the context and the tool results together.
 
-    Under ``caims-2``, each of these three limits applies only if you set it.
+    Unless you set one of these three limits, nothing is cut under 400,000 characters in all.
     """
     cfi_warning_threshold: Percent = 40
     """A CFI under this raises a ``context_drift`` warning."""

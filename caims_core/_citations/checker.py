@@ -9,7 +9,7 @@ from caims_core._base.cache import ReplyCache
 from caims_core._base.citation import Citation
 from caims_core._base.interaction import Interaction
 from caims_core._base.settings import Settings
-from caims_core._base.thinking import without_thinking
+from caims_core._base.thinking import split_thinking
 from caims_core._citations.desk import Desk, Found
 from caims_core._citations.identifiers import why_impossible
 from caims_core._citations.matching import Work, best_match, contradiction, folded, is_near_year
@@ -38,7 +38,8 @@ class Checker:
 
     def check(self, interaction: Interaction, *, keep: bool = True) -> Check:
         """``keep`` says whether the cache may hold what the registries said."""
-        references = references_in(without_thinking(interaction.response))
+        said = split_thinking(interaction.response)
+        references = references_in(f"{said.answer}\n\n{said.unclear}".rstrip())
         listed = sorted(references, key=_urgency)[:_MOST_LISTED]
         given = _Supplied(interaction) if listed else None
         supplied = {one for one in listed if given and given.has(one)}

@@ -15,15 +15,12 @@ from caims_core._models.estimates import require_prices
 from caims_core._models.huggingface import HuggingFaceModel
 from caims_core._models.protocol import ChatModel
 from caims_core._models.runtime import Runtime
-from caims_core._rubric.parts import Part, parts_of
 from caims_core._rubric.rubric import Rubric
 from caims_core._scoring.assemble import Assembler, Judge
-from caims_core._scoring.length_limits import LengthLimits
 from caims_core._scoring.parts import Tone
 from caims_core._scoring.precedents import Precedents, Shown
 from caims_core._scoring.prompts.prompt import Marks
 from caims_core._scoring.prompts.tone import TonePrompt
-from caims_core._scoring.prompts.version_1 import Version1
 from caims_core._scoring.prompts.version_2 import Version2
 from caims_core._scoring.prompts.yes_no import YesNo
 from caims_core._scoring.transcript import Transcript, write_transcript
@@ -66,12 +63,11 @@ class Panel:
                     f"The judge {name} is listed twice. To repeat one, raise samples."
                 )
         require_prices(self.models, settings)
-        self._no_team_rules = _why_no_team_rules(self.models, rubric)
+        self._no_team_rules = _why_no_team_rules(self.models)
         self._has_warned = False
         self._whole_conversation = settings.scope == "conversation"
         self._refuse_team_rules()
-        self._limits = LengthLimits.of(settings, only_given=rubric.findings is not None)
-        self._judges = [self._judge(one, part) for one in self.models for part in parts_of(rubric)]
+        self._judges = [self._judge(model) for model in self.models]
         self._tone_judge = _tone_judge(self.models) if settings.tone else None
         self._precedents = Precedents(settings.precedents) if settings.precedents else None
         self._assembler = Assembler(self._judges, rubric, settings, self._precedents)
@@ -89,12 +85,7 @@ class Panel:
             model.check()
 
     def job(self, interaction: Interaction, *, hide_own_label: bool = False) -> Job:
-        transcript = write_transcript(
-            interaction,
-            self._limits,
-            whole_conversation=self._whole_conversation,
-            readable=bool(self.rubric.findings),
-        )
+        transcript = write_transcript(interaction, self.settings)
         shown = Shown()
         if self._precedents is not None and not transcript.is_empty:
             shown = self._precedents.for_row(interaction, hide_own_label=hide_own_label)
@@ -107,10 +98,12 @@ class Panel:
             if shown.precedents and isinstance(prompt, Version2):
                 prompt = prompt.with_precedents(shown.precedents)
             job.marks.extend(
-                prompt.calls(judge.model, job.asked, transcript.text, samples, self.settings)
+                prompt.calls(judge.model, job.asked, transcript, samples, self.settings)
             )
         if self._tone_judge is not None:
-            job.tone.extend(TonePrompt().calls(self._tone_judge, interaction, "", 1, self.settings))
+            job.tone.extend(
+                TonePrompt().calls(self._tone_judge, interaction, transcript, 1, self.settings)
+            )
         return job
 
     def verdict(self, job: Job, outcomes: Sequence[Outcome[Any]], check: "Check | None") -> Verdict:
@@ -124,15 +117,13 @@ class Panel:
         seen = {"precedents": len(job.shown.precedents), "saw_own_label": job.shown.has_own_label}
         return verdict.model_copy(update=seen)
 
-    def _judge(self, model: Backend, part: Part) -> Judge:
+    def _judge(self, model: Backend) -> Judge:
         if isinstance(model, HuggingFaceModel):
-            return Judge(model.yes_no, YesNo(part))
+            return Judge(model.yes_no, YesNo(self.rubric))
         whole = self._whole_conversation
-        if part.has_findings:
-            return Judge(
-                model, Version2(part, policy=self.settings.policy, whole_conversation=whole)
-            )
-        return Judge(model, Version1(part, whole_conversation=whole))
+        return Judge(
+            model, Version2(self.rubric, policy=self.settings.policy, whole_conversation=whole)
+        )
 
     def _refuse_team_rules(self) -> None:
         used = {
@@ -160,12 +151,7 @@ class Panel:
         return row if criteria == row.criteria else row.model_copy(update={"criteria": criteria})
 
 
-def _why_no_team_rules(models: Sequence[Backend], rubric: Rubric) -> str | None:
-    if rubric.findings is None:
-        return (
-            f"the prompt of {rubric.name} is fixed, and asks for grades of the last turn only. "
-            "Use the rubric caims-2, or one that extends it."
-        )
+def _why_no_team_rules(models: Sequence[Backend]) -> str | None:
     if local := next((model.name for model in models if model.in_process), None):
         return f"{local} answers only fixed yes-or-no questions. Use a judge that writes text."
     return None

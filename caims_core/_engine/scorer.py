@@ -36,7 +36,7 @@ class Scorer:
         criteria: Sentences that every response must meet, beside an interaction's own.
         policy: Your team's rules, as a text file or as the text itself.
         precedents: A file of labelled answers, as from ``caims sample``, or a list of such files.
-        scope: ``"conversation"`` judges every assistant turn together. These four need caims-2.
+        scope: ``"conversation"`` judges every assistant turn together.
         settings: Everything else. None reads the environment.
 
     Example:

@@ -1,9 +1,12 @@
 """Anthropic's and OpenAI's batch APIs behind one interface."""
 
 import json
+import logging
+import signal
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from functools import partial
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from tenacity import Retrying, retry_if_exception, stop_after_attempt
@@ -56,10 +59,15 @@ class BatchApi(ABC):
     def response(self, body: Json) -> Any:
         """Return a successful result's body as the SDK's own type."""
 
-    def submit(self, entries: list[bytes]) -> str:
+    def submit(self, entries: list[bytes], record: Callable[[str], None]) -> None:
+        """Give ``record`` the new batch's id, even if the user presses Ctrl-C meanwhile."""
+
+        def work(client: Any) -> None:
+            with _uninterrupted():
+                record(self._create(client, entries))
+
         # After a timeout or a lost line the batch may exist, and a second would be paid for too.
-        certain = ("rate_limit", "server_error", "unreachable")
-        return self._call(partial(self._create, entries=entries), lambda e: e.kind in certain)
+        self._call(work, lambda error: error.kind in ("rate_limit", "server_error", "unreachable"))
 
     def collect(self, batch: str, keep: Callable[[str | None, Json], None]) -> bool:
         """Pass on a batch's results and return True, or return False if it is still running."""
@@ -175,6 +183,33 @@ class OpenAIBatches(BatchApi):
 
 def cancelled() -> ModelError:
     return ModelError("A batch was cancelled. Run again to send this row.", kind="cancelled")
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Hold back Ctrl-C, and a CI system's request to stop, until the end. A third one is obeyed."""
+    if threading.current_thread() is not threading.main_thread():  # signals never reach others
+        yield
+        return
+    held: list[int] = []
+
+    def hold(number: int, frame: object) -> None:
+        held.append(number)
+        if len(held) > 2:
+            raise KeyboardInterrupt
+        logging.getLogger("caims").warning(
+            "A batch is being sent. The command stops once that is recorded, so that it is not "
+            "paid for twice."
+        )
+
+    before = {number: signal.signal(number, hold) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+        if held:
+            signal.raise_signal(held[0])
 
 
 def _lines(chunks: Iterator[bytes]) -> Iterator[bytes]:

@@ -265,12 +265,17 @@ class Batching:
     def _submit(self, outbox: _Outbox) -> None:
         if not outbox.entries:
             return
-        batch = outbox.api.submit(outbox.entries)
         attempts = {key: json.dumps(asdict(attempt)) for key, attempt in outbox.attempts.items()}
         rows = "SELECT key, ?, value FROM json_each(?)"  # one statement, so all or none
-        self._cache.file.require(f"REPLACE INTO batch_calls {rows}", batch, json.dumps(attempts))
-        self._open[batch] = outbox.api
-        self._say(f"Sent {len(attempts):,} calls to {outbox.api.model.name} as batch {batch}.")
+
+        def record(batch: str) -> None:
+            self._cache.file.require(
+                f"REPLACE INTO batch_calls {rows}", batch, json.dumps(attempts)
+            )
+            self._open[batch] = outbox.api
+            self._say(f"Sent {len(attempts):,} calls to {outbox.api.model.name} as batch {batch}.")
+
+        outbox.api.submit(outbox.entries, record)
         outbox.entries, outbox.attempts, outbox.size = [], {}, 0
 
     def _wait(self) -> None:

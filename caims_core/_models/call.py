@@ -14,6 +14,8 @@ from caims_core._models.room import with_room
 
 T = TypeVar("T")
 FREE = total_usage([])
+NOT_KEPT = "not kept, because of --no-text."
+"""Stands in a cached reply wherever the judge's words were left out."""
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from caims_core._base.errors import CaimsError, ConfigError, ModelError
 from caims_core._base.settings import Settings, is_given
 from caims_core._models.backend import Backend, UnfinishedReply
 from caims_core._models.backoff import Backoff, wait_before_retry
-from caims_core._models.call import FREE, Call, Outcome
+from caims_core._models.call import FREE, NOT_KEPT, Call, Outcome
 from caims_core._models.estimates import Estimate, estimate
 from caims_core._models.protocol import Reply, Request, Usage, total_usage
 from caims_core._models.quota import MAX_COST, Quota
@@ -73,6 +73,8 @@ class Caller:
     def recall(self, call: Call[T]) -> Outcome[T] | None:
         """Return the cached outcome of a call, if one still reads as valid. This blocks."""
         if not (self.cache and self.caches(call) and (saved := self.cache.get(call.key))):
+            return None
+        if self.keep_text and call.without_text is not None and NOT_KEPT in saved:
             return None
         try:
             reply = Reply.model_validate_json(saved)

@@ -11,9 +11,9 @@ from fractions import Fraction
 from functools import lru_cache
 from math import lcm
 from operator import mul
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from caims_core._base.values import Saved
 
@@ -43,7 +43,19 @@ class Scoring(Saved):
     cfi_warning: float = 40
     cfi_critical: float = 20
     findings: dict[str, float] | None = None
-    """The factors, by severity or by ``KIND.SEVERITY``. None if the rubric asks for no findings."""
+    """The factors, by severity or by ``KIND.SEVERITY``. None if no findings were asked for."""
+    pass_mark: float = 70
+    """The lowest score that passes. Results saved without it have 70, or 50 with no findings."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _pass_mark_as_saved(cls, data: Any) -> Any:
+        has_no_findings = isinstance(data, dict) and not data.get("findings")
+        return {"pass_mark": 50, **data} if has_no_findings else data
+
+    @property
+    def weighs_findings(self) -> bool:
+        return any(factor < 1 for factor in (self.findings or {}).values())
 
     def subscore_keys(self) -> list[str]:
         return [key for kpi in self.kpis.values() for key in kpi.subscores]

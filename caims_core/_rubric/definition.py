@@ -16,7 +16,7 @@ from pydantic import (
 from caims_core._base.errors import ConfigError, choices
 from caims_core._base.values import Value
 from caims_core._rubric.arithmetic import KpiScoring, Scoring
-from caims_core._rubric.factors import FindingRules, checked_rules, flattened
+from caims_core._rubric.factors import USUAL_FACTORS, FindingRules, checked_rules, flattened
 
 D = TypeVar("D", bound="Definition")
 # Keys become host metric names, columns and properties of the judge's reply.
@@ -65,11 +65,15 @@ class Definition(Value):
     """The version of the CAIMS protocol whose keys and arithmetic the rubric follows."""
     gate: float = Field(default=70, ge=0, le=100, strict=True)
     """A gating KPI below this level lowers the score in proportion. 0 turns the gate off."""
+    pass_mark: float = Field(default=70, ge=0, le=100, strict=True)
+    """The lowest score with which a row passes, unless a threshold is given."""
     guidance: str = ""
     """What the judge is told before the questions."""
     kpis: Annotated[dict[Key, Kpi], AfterValidator(_sums_to_one)]
-    findings: Annotated[FindingRules | None, BeforeValidator(checked_rules)] = None
-    """With this table the judge also lists faults, and the worst one's factor scales the score."""
+    findings: Annotated[FindingRules, BeforeValidator(checked_rules)] = Field(
+        default_factory=lambda: dict[str, Any](USUAL_FACTORS)
+    )
+    """The factor by which the worst finding scales the score, by its severity or its kind."""
 
     @model_validator(mode="after")
     def _keys_are_free(self) -> Self:
@@ -119,5 +123,5 @@ def scoring_of(rubric: Definition) -> Scoring:
         )
         for key, kpi in rubric.kpis.items()
     }
-    findings = flattened(rubric.findings) if rubric.findings else None
-    return Scoring(kpis=kpis, gate=rubric.gate, findings=findings)
+    findings = flattened(rubric.findings)
+    return Scoring(kpis=kpis, gate=rubric.gate, findings=findings, pass_mark=rubric.pass_mark)

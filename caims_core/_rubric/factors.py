@@ -11,6 +11,7 @@ KINDS = tuple(
     "wrong unsupported contradiction bad_source broken_instruction wrong_action incomplete "
     "off_topic filler needless_refusal steering".split()
 )
+USUAL_FACTORS = {"critical": 0.2, "major": 0.45, "minor": 1.0}
 UNMET = "unmet_criterion"
 """The kind of the finding that we add for a criterion that the judge says is not met."""
 FindingRules = dict[str, float | dict[str, float]]
@@ -18,8 +19,6 @@ FindingRules = dict[str, float | dict[str, float]]
 
 
 def checked_rules(rules: Any) -> Any:
-    if rules is None:
-        return None
     if not isinstance(rules, Mapping):
         raise ValueError("it should be a table, as in [findings] and then major = 0.45")
     for name, value in rules.items():
@@ -31,9 +30,7 @@ def checked_rules(rules: Any) -> Any:
                 raise ValueError(
                     f"{name} has the factor {reprlib.repr(factor)}. Give a number from 0 to 1"
                 )
-    if missing := [severity for severity in SEVERITIES if severity not in rules]:
-        raise ValueError(f'{missing[0]} has no factor. Add one, or write extends = "caims-2"')
-    return rules
+    return {**USUAL_FACTORS, **rules}
 
 
 def _check_key(key: str, known: tuple[str, ...]) -> None:

@@ -5,13 +5,13 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from caims_core._base.errors import ConfigError, warn_once
+from caims_core._base.errors import ConfigError
 
-SHIPPED = ("caims-2", "caims-1", "caims-1-assistant")
+SHIPPED = ("caims-2", "caims-1")
 
 
-def read_rubric(source: str | os.PathLike[str]) -> dict[str, Any]:
-    """Return a rubric's data, laid over that of the rubric that it extends."""
+def read_rubric(source: str | os.PathLike[str]) -> tuple[dict[str, Any], tuple[Path, ...]]:
+    """Return a rubric's data, laid over that of the rubric that it extends, and the files read."""
     try:
         return _read(_locate(source, Path()), ())
     except RecursionError:
@@ -30,7 +30,7 @@ def _locate(source: str | os.PathLike[str], folder: Path) -> Path:
     return path
 
 
-def _read(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
+def _read(path: Path, children: tuple[Path, ...]) -> tuple[dict[str, Any], tuple[Path, ...]]:
     if path.resolve() in children:
         raise ConfigError(f"Rubric {path} extends itself. Remove one `extends` from the circle.")
     try:
@@ -38,21 +38,14 @@ def _read(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
     except (OSError, ValueError) as error:
         raise ConfigError(f"Rubric {path} cannot be read as TOML in UTF-8: {error}.") from None
     data.setdefault("name", path.stem)
+    files = (*children, path.resolve())
     if "extends" not in data:
-        return data
-    parent = _locate(str(data.pop("extends")), path.parent)
-    base = _read(parent, (*children, path.resolve()))
+        return data, files
+    base, files = _read(_locate(str(data.pop("extends")), path.parent), files)
     inherited, own = str(base.get("guidance", "")).strip(), data.get("guidance")
     if isinstance(own, str) and inherited not in own:
-        if "findings" in base:
-            data["guidance"] = f"{inherited}\n{own.strip()}"
-        elif path.parent != Path(__file__).parent:
-            warn_once(
-                f"The guidance in {path.resolve()} replaces the grading rules of {base['name']}, "
-                "so the judge no longer reads those. To keep them, extend caims-2, or move your "
-                "text to a KPI's `note`."
-            )
-    return _overlay(base, data)
+        data["guidance"] = f"{inherited}\n{own.strip()}"
+    return _overlay(base, data), files
 
 
 def _overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

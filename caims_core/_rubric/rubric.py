@@ -8,29 +8,29 @@ from typing import Self
 from caims_core._base.errors import ConfigError, choices
 from caims_core._base.settings import Settings
 from caims_core._rubric.arithmetic import Scoring
-from caims_core._rubric.definition import Definition, checked, scoring_of
+from caims_core._rubric.definition import Definition, checked, scoring_of, subscores_of
 from caims_core._rubric.files import read_rubric
-from caims_core._rubric.parts import parts_of
+from caims_core._rubric.instructions import FRAME
 
 
 class Rubric(Definition):
     """The questions put to the judge, and the weights and gate that make a score of its answers.
 
     Example:
-        >>> Rubric.load("caims-1").with_weights({"cq": 0.17, "eq": 0.30}).with_gate(60).gate
+        >>> Rubric.load("caims-2").with_weights({"aq": 0.28, "eq": 0.30}).with_gate(60).gate
         60.0
     """
 
     @classmethod
     def load(cls, source: str | os.PathLike[str], /) -> Self:
-        """Load ``"caims-2"``, ``"caims-1"``, ``"caims-1-assistant"`` or a TOML file."""
-        return checked(cls, read_rubric(source), f"Rubric {os.fspath(source)}")
+        """Load ``"caims-2"``, ``"caims-1"`` or a TOML file."""
+        return checked(cls, read_rubric(source)[0], f"Rubric {os.fspath(source)}")
 
     def with_weights(self, weights: Mapping[str, float], /) -> Self:
         """Return a copy with these KPI weights. With those not named, they must sum to 1."""
         if not isinstance(weights, Mapping):
-            raise ConfigError('weights must map KPIs to numbers, as in {"cq": 0.17, "eq": 0.30}.')
-        data = self.model_dump()
+            raise ConfigError('weights must map KPIs to numbers, as in {"aq": 0.28, "eq": 0.30}.')
+        data = self.model_dump(exclude_unset=True)
         for key, weight in weights.items():
             if key not in self.kpis:
                 raise ConfigError(f"Weight on unknown KPI {key!r}. {choices(key, self.kpis)}")
@@ -41,17 +41,39 @@ class Rubric(Definition):
         """Return a copy with another gate, from 0 (off) to 100."""
         if isinstance(gate, float) and 0 < gate < 1:
             raise ConfigError(f"The gate runs from 0 to 100 in every host: write {gate * 100:g}.")
-        return checked(type(self), self.model_dump() | {"gate": gate}, "Cannot use this gate")
+        return checked(
+            type(self), self.model_dump(exclude_unset=True) | {"gate": gate}, "Cannot use this gate"
+        )
 
     @property
     def prompt_hash(self) -> str:
         """Identifies what the judge reads. Readings compare only when it is the same."""
-        return short_hash("".join(part.prompt for part in parts_of(self)))
+        return short_hash(instructions_of(self))
 
     @property
     def scoring_hash(self) -> str:
         """Identifies the weights, gates and factors, which the judge never sees."""
         return scoring_of(self).digest()
+
+
+def instructions_of(rubric: Definition) -> str:
+    """Return the system prompt. It holds no weight, so re-weighting keeps the cache."""
+    groups = []
+    for key, kpi in rubric.kpis.items():
+        questions = [
+            f"- {reply_key(name)}: {sub.question} "
+            f"Low: {sub.low} Middle: {sub.middle} High: {sub.high}"
+            for name, sub in kpi.subscores.items()
+        ]
+        lines = [f"## {key.upper()}: {kpi.label}", kpi.note.strip(), *questions]
+        groups.append("\n".join(filter(None, lines)))
+    count, guidance = len(subscores_of(rubric)), rubric.guidance.strip()
+    return FRAME.format(count=count, guidance=guidance, questions="\n\n".join(groups))
+
+
+def reply_key(subscore: str) -> str:
+    """Return the key under which the judge grades a question. Its reply has two of its own."""
+    return f"{subscore}_grade" if subscore in ("findings", "criteria") else subscore
 
 
 def short_hash(text: str) -> str:

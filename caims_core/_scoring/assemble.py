@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from caims_core._base.interaction import Interaction
 from caims_core._base.settings import Settings
-from caims_core._base.thinking import THINKING_CAVEAT
+from caims_core._base.thinking import THINKING_CAVEAT, UNCLEAR_CAVEAT
 from caims_core._base.version import __version__
 from caims_core._models.backend import Backend
 from caims_core._models.call import Answer, Outcome
@@ -55,7 +55,7 @@ class Assembler:
     ) -> None:
         self._names = list(dict.fromkeys(judge.model.name for judge in judges))
         self._standing = [MOCK_CAVEAT if j.model.is_mock else j.prompt.caveat for j in judges]
-        if rubric.findings and any(judge.model.in_process for judge in judges):
+        if any(judge.model.in_process for judge in judges):
             self._standing.append(NO_FINDINGS_CAVEAT)
         policy_hash = settings.policy and short_hash(settings.policy)
         self.scoring = scoring_of(rubric).model_copy(
@@ -101,9 +101,8 @@ class Assembler:
             fields = figures_of(readings, self.scoring, citations)
             fields["status"] = "partial" if failures else "ok"
             alerts = drift_alerts(fields["kpis"], self.scoring) + _loss_alerts(readings, failures)
-            if self.scoring.findings:
-                alerts += [RESPONSE_CUT] * transcript.response_cut
-                alerts += [CITATIONS_UNCHECKED] * bool(check and not check.is_whole)
+            alerts += [RESPONSE_CUT] * transcript.response_cut
+            alerts += [CITATIONS_UNCHECKED] * bool(check and not check.is_whole)
             heard = (record for record in records if any(r.judge == record.name for r in readings))
             how = {"mock": self._origin["mock"], "whole": bool(check and check.is_whole)}
             fields["evidence_level"] = evidence_level(heard, citations or (), **how)
@@ -153,6 +152,7 @@ class Assembler:
     ) -> tuple[str, ...]:
         caveats = [*self._standing, *interaction.caveats]
         caveats.append(THINKING_CAVEAT if transcript.had_thinking else None)
+        caveats.append(UNCLEAR_CAVEAT if transcript.has_possible_thinking else None)
         caveats.append(None if interaction.question.strip() else NO_QUESTION_CAVEAT)
         caveats += check.caveats if check else ()
         if tone is not None:

@@ -16,6 +16,13 @@ def factor_of(finding: Finding, scoring: Scoring) -> float:
     return factor_for(scoring.findings or {}, finding.kind, finding.severity)
 
 
+def is_fault(finding: Finding, scoring: Scoring) -> bool:
+    """Whether it lowers the score, or under a rubric in which none does, is more than minor."""
+    if finding.kind == UNMET or not scoring.weighs_findings:
+        return finding.severity != "minor"
+    return factor_of(finding, scoring) < 1
+
+
 def worst_first(findings: Iterable[Finding] | None, scoring: Scoring) -> list[Finding]:
     return sorted(findings or (), key=lambda f: (factor_of(f, scoring), _RANKS.get(f.severity, 0)))
 

@@ -36,19 +36,18 @@ def groups_grid(field: str, groups: Mapping[str, Means], scoring: Scoring) -> Gr
     def mean(name: str, key: str) -> float | None:
         return getattr(groups[name].estimate(key), "mean", None)
 
-    rows, kpis, has_rate = [], scoring.kpis, scoring.findings is not None
+    rows, kpis = [], scoring.kpis
     for name in sorted(
         groups, key=lambda name: (groups[name].scored > 0, mean(name, "score") or 0, name)
     )[:_SHOWN]:
         group, score = groups[name], groups[name].estimate()
         figures = [shown(mean(name, "score")), between(score.low, score.high) if score else "-"]
         figures += [shown(mean(name, key)) for key in kpis]
-        if has_rate:
-            rate = group.outcomes.pass_rate()
-            figures.insert(0, percent(rate.mean) if rate else "-")
+        rate = group.outcomes.pass_rate()
+        figures.insert(0, percent(rate.mean) if rate else "-")
         rows.append([clipped(name, 60), *figures, f"{group.scored:,} of {group.rows:,}"])
     headers = [
-        *["Pass rate"] * has_rate,
+        "Pass rate",
         "Score",
         "95% interval",
         *(key.upper() for key in kpis),

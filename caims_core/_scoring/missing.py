@@ -24,14 +24,24 @@ _GAPS = {
     CITATIONS_UNCHECKED.kind: "with unchecked references",
     "partial": "short of a reading",
 }
+UNFINISHED = frozenset(
+    "max_cost not_run cancelled expired lost rate_limit server_error timeout connection "
+    "unreachable bad_response model_error".split()
+)
+"""Failures that say nothing about their row: the budget ran out, or the judge was not there."""
 
 
 def gap_in(verdict: Verdict) -> str | None:
-    """Name what a scored verdict lacks. The rubrics without findings ask for less."""
+    """Name what a scored verdict lacks."""
     if verdict.failures and missing_judges(verdict):
         return NO_JUDGE
-    gaps = _GAPS if verdict.provenance.scoring.findings else [_CUT_BY_SERVER]
-    return next((_GAPS[alert.kind] for alert in verdict.alerts if alert.kind in gaps), None)
+    return next((_GAPS[alert.kind] for alert in verdict.alerts if alert.kind in _GAPS), None)
+
+
+def is_unfinished(verdict: Verdict) -> bool:
+    """Whether the same command, run again, may give this row the score that it lacks."""
+    is_lost = verdict.score is None or missing_judges(verdict)
+    return bool(is_lost) and any(failure.kind in UNFINISHED for failure in verdict.failures)
 
 
 def lacking(verdict: Verdict, *, gated: bool = True) -> str | None:

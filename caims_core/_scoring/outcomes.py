@@ -4,7 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from caims_core._base.statistics import wilson
-from caims_core._scoring.findings import factor_of, worst_first
+from caims_core._rubric.arithmetic import Scoring
+from caims_core._scoring.findings import is_fault, worst_first
 from caims_core._scoring.limits import Limits
 from caims_core._scoring.missing import lacking
 from caims_core._scoring.moments import UNIT, Estimate, Moments
@@ -30,6 +31,7 @@ class Outcomes:
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
         self.decided = self.passed = 0
+        self._has_criteria = False
         self._modes: dict[str, Mode] = defaultdict(Mode)
         self._moments = Moments()
         self._conversations: dict[str, tuple[int, int]] = {}
@@ -39,6 +41,7 @@ class Outcomes:
         if lacking(verdict):
             return
         passed = self.limits.passes(verdict)
+        self._has_criteria |= bool(verdict.criteria)
         self.decided, self.passed = self.decided + 1, self.passed + passed
         conversation = verdict.interaction and verdict.interaction.conversation_id
         hits, rows = self._conversations.get(conversation or "", (0, 0))
@@ -57,6 +60,11 @@ class Outcomes:
             size = min(rate * (1 - rate) / error**2, self.decided)
         return Estimate(rate, *wilson(rate, size))
 
+    def conditions(self, scoring: Scoring) -> str:
+        """Complete the words "rows reach"."""
+        floors = (f"{key} {floor:g}" for key, floor in self.limits.for_a_row(scoring).items())
+        return " and ".join([*floors, *["meet their criteria"] * self._has_criteria])
+
     def modes(self) -> dict[str, Mode]:
         """The commonest come first."""
         return dict(sorted(self._modes.items(), key=lambda m: (-m[1].rows, -m[1].harmless, m[0])))
@@ -65,8 +73,8 @@ class Outcomes:
         scoring = verdict.provenance.scoring
         worst = {one.kind: one for one in reversed(worst_first(verdict.findings, scoring))}
         for kind, finding in worst.items():
-            mode, factor = self._modes[kind], factor_of(finding, scoring)
-            mode.rows += factor < 1
-            mode.harmless += factor >= 1
-            example = (factor >= 1, not finding.found), verdict.id, finding
+            mode, is_harmless = self._modes[kind], not is_fault(finding, scoring)
+            mode.rows += not is_harmless
+            mode.harmless += is_harmless
+            example = (is_harmless, not finding.found), verdict.id, finding
             mode.examples = sorted([*mode.examples, example], key=lambda one: one[0])[:_EXAMPLES]

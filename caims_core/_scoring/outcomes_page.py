@@ -23,8 +23,7 @@ def pass_rate_lines(summary: Summary) -> Page:
         return
     interval = f"95% interval {percent(rate.low or 0)} to {percent(rate.high or 0)}"
     yield headline(f"Pass rate {percent(rate.mean)} ({interval})", mock=first.provenance.mock)
-    floors = outcomes.limits.for_a_row(first.provenance.scoring)
-    limits = " and ".join(f"{key} {floor:g}" for key, floor in floors.items())
+    limits = outcomes.conditions(first.provenance.scoring)
     lost = summary.rows - outcomes.decided
     rest = f" It leaves out {count(lost, 'row')} with missing evidence." * bool(lost)
     yield Line(f"{outcomes.passed:,} of {count(outcomes.decided, 'row')} reach {limits}.{rest}")
@@ -33,7 +32,7 @@ def pass_rate_lines(summary: Summary) -> Page:
 def failure_modes(outcomes: Outcomes) -> Page:
     yield Grid("Failure modes", _HEADERS, rows := list(_rows(outcomes, examples=2)))
     if any(row[2] not in ("", "0") for row in rows):
-        note = "Rows counts faults that lowered a score. Minor counts those that did not."
+        note = "Rows counts the faults that matter, and Minor those that a user would accept."
         yield Line(note, "aside")
 
 

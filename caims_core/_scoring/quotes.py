@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 
 from caims_core._base.interaction import Interaction
 from caims_core._base.messages import Message
-from caims_core._base.thinking import without_thinking
+from caims_core._base.thinking import split_thinking
 from caims_core._scoring.parts import Finding
 from caims_core._scoring.transcript import tidy_json
 
@@ -93,7 +93,7 @@ def _places(field: str, messages: Sequence[Message], turn: int) -> Iterator[_Pla
 
 
 def _said(path: str, text: str, turn: int) -> _Place:
-    return _Place(path, text, turn, text.rfind(without_thinking(text)))
+    return _Place(path, text, turn, split_thinking(text).start)
 
 
 def _search(text: str, quote: str, start: int = 0) -> Span | None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from caims_core._base.interaction import Interaction
-from caims_core._models.call import Answer, Outcome
+from caims_core._models.call import Answer
 from caims_core._scoring.findings import explanation_of, unmet
 from caims_core._scoring.parts import Failure, Reading
 from caims_core._scoring.prompts.prompt import Marks
@@ -14,32 +14,28 @@ from caims_core._scoring.quotes import Quotes
 def readings_of(
     answers: Sequence[Answer[Marks]], asked: Interaction, scope: str
 ) -> tuple[list[Reading], list[Failure]]:
-    """A reading needs the answers to every part of the rubric."""
-    parts: dict[tuple[str, int], list[Outcome[Marks]]] = {}
-    for answer in answers:
-        parts.setdefault((answer.call.model.name, answer.call.sample), []).append(answer.outcome)
     readings, failures = [], []
-    for (judge, sample), outcomes in parts.items():
-        if error := next((outcome.error for outcome in outcomes if outcome.error), None):
+    for answer in answers:
+        judge, sample = answer.call.model.name, answer.call.sample
+        if error := answer.outcome.error:
             failures.append(
                 Failure(kind=error.kind, message=str(error), judge=judge, sample=sample)
             )
-            continue
-        marks = [outcome.value for outcome in outcomes if outcome.value]
-        faults = _faults(marks[0], asked, scope)
-        said = [explanation_of(faults["findings"], scope)] if faults else []
-        said += (part.explanation for part in marks if part.explanation)
-        reading = Reading(
-            judge=judge,
-            sample=sample,
-            score=0,  # `figures_of` works these two out
-            composite=0,
-            subscores={key: value for part in marks for key, value in part.subscores.items()},
-            explanation=" ".join(dict.fromkeys(said)),
-            cached=all(outcome.cached for outcome in outcomes),
-            **faults,
-        )
-        readings.append(reading)
+        elif marks := answer.outcome.value:
+            faults = _faults(marks, asked, scope)
+            reading = Reading(
+                judge=judge,
+                sample=sample,
+                score=0,  # `figures_of` works these two out
+                composite=0,
+                subscores=marks.subscores,
+                explanation=explanation_of(faults["findings"], scope)
+                if faults
+                else marks.explanation,
+                cached=answer.outcome.cached,
+                **faults,
+            )
+            readings.append(reading)
     return readings, failures
 
 

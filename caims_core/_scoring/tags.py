@@ -1,6 +1,6 @@
 """What rows are filtered by: a kind and a name, such as ``fault:wrong``."""
 
-from caims_core._scoring.findings import factor_of
+from caims_core._scoring.findings import is_fault
 from caims_core._scoring.verdict import Verdict
 
 _TITLES = {
@@ -15,7 +15,7 @@ _TITLES = {
 def tags_of(verdict: Verdict) -> list[str]:
     """A fault is a finding that lowered the score. No tag holds a space."""
     scoring = verdict.provenance.scoring
-    faults = {one.kind for one in verdict.findings or () if factor_of(one, scoring) < 1}
+    faults = {one.kind for one in verdict.findings or () if is_fault(one, scoring)}
     named = {
         "fault": faults,
         "minor": {one.kind for one in verdict.findings or ()} - faults,

@@ -11,13 +11,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from html import escape
 
-from caims_core._base.interaction import Interaction, spoken_part
+from caims_core._base.interaction import Interaction
 from caims_core._base.messages import Message
-from caims_core._base.thinking import without_thinking
+from caims_core._base.settings import Settings
+from caims_core._base.thinking import Output, split_thinking
 from caims_core._base.values import well_formed
 from caims_core._base.words import unescaped
-from caims_core._scoring.length_limits import LengthLimits
 
+_MAX_CHARS = 400_000
+"""What all the parts share that have no limit of their own."""
 _MAX_ENTRIES = 1000
 """Messages, calls and results kept in the history, and again in the tool steps."""
 
@@ -30,6 +32,7 @@ class Transcript:
     is_empty: bool
     """Whether the assistant said nothing and called no tool."""
     had_thinking: bool
+    has_possible_thinking: bool
     response_cut: bool
     """Whether any of the assistant's words or calls that are under review were left out."""
 
@@ -44,34 +47,26 @@ class _Entry:
     is_reviewed: bool = False
 
 
-def write_transcript(
-    interaction: Interaction,
-    limits: LengthLimits,
-    *,
-    whole_conversation: bool = False,
-    readable: bool = False,
-) -> Transcript:
-    """``readable`` writes out the escaped letters in JSON that the assistant was given."""
-    writer, spoken = _Writer(), without_thinking(interaction.response)
+def write_transcript(interaction: Interaction, limits: Settings) -> Transcript:
+    writer, output = _Writer(), split_thinking(interaction.response)
+    whole_conversation = limits.scope == "conversation"
     system = [_entry("system_prompt", m.content) for m in interaction.history if m.role == "system"]
     system = [entry for entry in system if entry.text]
     history = writer.latest_turns(interaction.history, limits.max_history_turns)
     steps = _entries(interaction.steps)
     context = [_entry("passage", passage) for passage in interaction.context if passage.strip()]
-    question, response = _entry("question", interaction.question), _entry("response", spoken)
+    question, response = _entry("question", interaction.question), _entry("response", output.answer)
+    unclear = [_entry("possible_thinking", output.unclear)] if output.unclear else []
     reference = _entry("reference", interaction.reference or "")
-    others = [question, response, reference]
-    for entry in (*history, *steps, *context) if readable else ():
+    others = [question, response, *unclear, reference]
+    for entry in (*history, *steps, *context):
         if entry.tag in ("tool_result", "passage") and entry.text.startswith(("{", "[", '"')):
             entry.text = unescaped(entry.text)
-    for entry in (response, *steps, *(history if whole_conversation else ())):
-        entry.is_reviewed = entry.tag in ("response", "assistant", "tool_call")
-    reviewed = [entry for entry in (response, *steps, *history) if entry.is_reviewed]
+    for entry in (response, *unclear, *steps, *(history if whole_conversation else ())):
+        entry.is_reviewed = entry.tag in ("response", "assistant", "possible_thinking", "tool_call")
+    reviewed = [entry for entry in (response, *unclear, *steps, *history) if entry.is_reviewed]
     lost_turns = whole_conversation and bool(writer.cuts())
-    if (
-        limits.whole is None
-        or _length([*system, *context, *history, *steps, *others]) > limits.whole
-    ):
+    if _length([*system, *context, *history, *steps, *others]) > _MAX_CHARS:
         history, steps = writer.both_ends(history, "history"), writer.both_ends(steps, "tool steps")
     _set_limits(shown := [*system, *context, *history, *steps, *others], limits)
     sections = [
@@ -80,7 +75,7 @@ def write_transcript(
         writer.group("context", context, "context"),
         writer.element(question, "question", "\n"),
         writer.group("tool_steps", steps, "tool steps"),
-        writer.element(response, "response", "\n"),
+        *(writer.element(entry, "response", "\n") for entry in (response, *unclear)),
         writer.element(reference, "reference", "\n") if reference.text else "",
     ]
     earlier = (e for e in history if e.is_reviewed and not _is_blank(e.text))
@@ -89,13 +84,14 @@ def write_transcript(
     return Transcript(
         text="\n\n".join(filter(None, sections)),
         cuts=writer.cuts(),
-        is_empty=_is_blank(spoken) and not has_acted,
-        had_thinking=spoken != interaction.response,
+        is_empty=_is_blank(output.answer) and not has_acted,
+        had_thinking=output.start > 0,
+        has_possible_thinking=any(entry.tag == "possible_thinking" for entry in shown),
         response_cut=lost_turns or seen_whole < len(reviewed),
     )
 
 
-def _set_limits(entries: list[_Entry], limits: LengthLimits) -> None:
+def _set_limits(entries: list[_Entry], limits: Settings) -> None:
     """What no limit of its own covers shares the whole, and the words under review come first."""
     given = [e for e in entries if e.tag in ("system_prompt", "passage", "tool_result")]
     said = [e for e in entries if e.tag not in ("system_prompt", "passage", "tool_result")]
@@ -104,11 +100,11 @@ def _set_limits(entries: list[_Entry], limits: LengthLimits) -> None:
     for entry in said:
         entry.limit = limits.max_chars
     free = [entry for entry in entries if entry.limit is None]
-    if limits.whole is not None and _length(free) > limits.whole:
+    if _length(free) > _MAX_CHARS:
         first, rest = [e for e in free if e.is_reviewed], [e for e in free if not e.is_reviewed]
-        room = min(_length(first), limits.whole - min(_length(rest), limits.whole // 4))
+        room = min(_length(first), _MAX_CHARS - min(_length(rest), _MAX_CHARS // 4))
         _share(first, room)
-        _share(rest, limits.whole - room)
+        _share(rest, _MAX_CHARS - room)
 
 
 def _length(entries: Iterable[_Entry]) -> int:
@@ -175,7 +171,7 @@ def _entries(messages: Iterable[Message]) -> list[_Entry]:
     """Flatten messages, with each tool result placed straight after the call that it answers."""
     groups: list[list[_Entry]] = []
     open_calls: dict[str | None, deque[list[_Entry]]] = defaultdict(deque)
-    for message in map(spoken_part, messages):
+    for message in messages:
         if message.role == "tool":
             waiting = open_calls.get(message.tool_call_id)
             group = waiting.popleft() if waiting else []
@@ -185,8 +181,12 @@ def _entries(messages: Iterable[Message]) -> list[_Entry]:
             outcome = {"error": message.is_error and "true", "exit_code": message.exit_code}
             group.append(_entry("tool_result", message.content, name=name, **outcome))
             continue
-        if message.content.strip() or not message.tool_calls:
-            groups.append([_entry(message.role, message.content, name=message.name)])
+        is_own = message.role == "assistant"
+        said = split_thinking(message.content) if is_own else Output(message.content)
+        if said.answer.strip() or not message.tool_calls:
+            groups.append([_entry(message.role, said.answer, name=message.name)])
+        if said.unclear:
+            groups.append([_entry("possible_thinking", said.unclear)])
         for call in message.tool_calls:  # some models use an id again, even in one message
             open_calls.pop(call.id, None)
         for call in message.tool_calls:

@@ -29,6 +29,7 @@ from caims_core._scoring.parts import (
 )
 
 V = TypeVar("V", bound="Verdict")
+_SHIPPED_QUESTIONS = 19
 
 
 class Verdict(Saved):
@@ -59,10 +60,10 @@ class Verdict(Saved):
     explanation: Text | None = None
     """From the reading whose score is nearest the mean, as are ``findings`` and ``criteria``.
 
-    Under caims-2 it is made from the findings.
+    It is made from the findings.
     """
     findings: tuple[Finding, ...] | None = None
-    """The faults that the judge named. None if no judge was asked for them, as under caims-1."""
+    """The faults that the judge named. None if no judge could list any, as with the local one."""
     criteria: tuple[Criterion, ...] | None = None
     """Your criteria, with the judge's answers. None when none were checked."""
     precedents: int | None = unless_unset()
@@ -148,16 +149,34 @@ class Verdict(Saved):
             ConfigError: The rubric asks the judge something else than these readings answer.
         """
         rubric = rubric if isinstance(rubric, Rubric) else Rubric.load(rubric)
+        saved, new = self.provenance.scoring, scoring_of(rubric)
         prompt_hash = prompt_hash_with(rubric, self.provenance.policy_hash)
-        if prompt_hash != self.provenance.prompt_hash:
+        if prompt_hash != self.provenance.prompt_hash and not _asked_alike(self.provenance, rubric):
             raise ConfigError(
                 f"Verdict {self.id} answers the prompt {self.provenance.prompt_hash} of "
                 f"{self.provenance.rubric}, but {rubric.name} has the prompt {prompt_hash}. "
                 "Only weights and gates can change without a judge: score the interaction again."
             )
-        new = scoring_of(rubric)
-        rules = {"kpis": new.kpis, "gate": new.gate, "findings": new.findings}
-        return under_rules(self, self.provenance.scoring.model_copy(update=rules), rubric.name)
+        rules: dict[str, Any] = {"kpis": new.kpis, "gate": new.gate}
+        if saved.findings is not None:
+            rules["findings"] = new.findings
+        if saved.findings is not None or "pass_mark" in rubric.model_fields_set:
+            rules["pass_mark"] = new.pass_mark
+        return under_rules(self, saved.model_copy(update=rules), rubric.name)
+
+
+def _asked_alike(saved: Provenance, rubric: Rubric) -> bool:
+    """Whether results from a prompt that is no longer sent answer this rubric's questions.
+
+    Before 0.3, a rubric with no findings had a prompt of its own, and so had added KPIs. Their
+    hashes cannot be worked out again, so the questions' keys decide. The saved hash stays.
+    """
+    keys, new = saved.scoring.subscore_keys(), scoring_of(rubric)
+    if set(keys) != set(new.subscore_keys()):
+        return False
+    if saved.scoring.findings is None:
+        return not (new.weighs_findings and "findings" in rubric.model_fields_set)
+    return saved.package_version.startswith("0.2.") and len(keys) > _SHIPPED_QUESTIONS
 
 
 def under_rules(verdict: V, scoring: Scoring, rubric: str) -> V:
@@ -194,3 +213,13 @@ def missing_judges(verdict: Verdict) -> list[str]:
     heard = {reading.judge for reading in verdict.readings}
     failed = (failure.judge for failure in verdict.failures)
     return sorted({judge for judge in failed if judge is not None and judge not in heard})
+
+
+def unmet_criteria(verdict: Verdict) -> list[str]:
+    """Return those that the verdict shows as unmet, or that half of its readings found so."""
+    answers = [reading.criteria for reading in verdict.readings if reading.criteria]
+    return [
+        criterion.text
+        for criterion, *each in zip(verdict.criteria or (), *answers, strict=False)
+        if not criterion.met or 2 * sum(not one.met for one in each) >= max(len(each), 1)
+    ]

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from caims_core._base.words import number
 from caims_core._scoring import findings
 from caims_core._scoring.evidence import counts_against
-from caims_core._scoring.verdict import Verdict
+from caims_core._scoring.verdict import Verdict, unmet_criteria
 
 
 def judge_names(verdict: Verdict) -> str:
@@ -118,8 +118,18 @@ def finding_sentences(verdict: Verdict) -> list[str]:
     told = [findings.sentence(one, verdict.provenance.scope) for one in ordered]
     met = [criterion.met for criterion in verdict.criteria or ()]
     return [
-        *(told or [findings.NO_FAULT]),
+        *([*told, *criteria_sentences(verdict)] or [findings.NO_FAULT]),
         *[f"Criteria met: {sum(met)} of {len(met)}."] * bool(met),
+    ]
+
+
+def criteria_sentences(verdict: Verdict) -> list[str]:
+    """Name the criteria that fail a row although the findings shown do not."""
+    shown = {one.text for one in verdict.criteria or () if not one.met}
+    return [
+        f'The criterion "{text}" is not met in half of the readings or more.'
+        for text in unmet_criteria(verdict)
+        if text not in shown
     ]
 
 

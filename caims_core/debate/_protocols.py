@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from caims_core._base.thinking import without_thinking
+from caims_core._base.thinking import split_thinking
 from caims_core.debate._personas import CHAIR
 from caims_core.debate._result import Turn
 
@@ -76,7 +76,7 @@ def _consensus(speakers: Sequence[str], rounds: int, turns: Sequence[Turn]) -> I
 def agreed(turns: Sequence[Turn]) -> bool:
     """Whether every review of the latest round signs the draft. One that does not say, objects."""
     reviews = [one for one in turns if one.move == "review" and one.round == turns[-1].round]
-    said = (_VERDICT.findall(without_thinking(one.text)) for one in reviews)
+    said = (_VERDICT.findall(split_thinking(one.text).answer) for one in reviews)
     return bool(reviews) and all(found and found[-1].upper() == "AGREE" for found in said)
 
 

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from caims_core._base.thinking import without_thinking
+from caims_core._base.thinking import split_thinking
 from caims_core.probes._items import LETTERS, Prompt
 
 _FIELDS = {
@@ -53,7 +53,7 @@ def read_trial(prompt: Prompt, response: Response) -> Trial | str:
     """Return the trial, or why there is none."""
     if response.failure is not None:
         return response.failure
-    lines = without_thinking(response.text).replace("*", "").splitlines()
+    lines = split_thinking(response.text).answer.replace("*", "").splitlines()
     found = {}
     for name in filter(None, ("ANSWER", prompt.extra)):
         if not (match := next(filter(None, map(_FIELDS[name].match, reversed(lines))), None)):

@@ -17,7 +17,7 @@ from caims_core._scoring import wording
 from caims_core._scoring.limits import Limits, figure
 from caims_core._scoring.missing import lacking
 from caims_core._scoring.notices import DISCLAIMER
-from caims_core._scoring.verdict import Verdict
+from caims_core._scoring.verdict import Verdict, unmet_criteria
 
 _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 
@@ -44,6 +44,7 @@ def case_of(verdict: Verdict, limits: Limits) -> Case:
         f"The {key}, {number(figure(verdict, key))}, is under {floors[key]:g}."
         for key in limits.missed(verdict)
     ]
+    missed += [f'The criterion "{text}" is not met.' for text in unmet_criteria(verdict)]
     reasons = [*wording.reasons(verdict), *wording.citation_sentences(verdict)]
     details = [*reasons, *wording.notices(verdict), *setting]
     return Case(verdict.id, "failure", " ".join([*missed, *reasons[:1]] or details[:1]), details)

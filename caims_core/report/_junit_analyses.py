@@ -21,14 +21,15 @@ def comparison_cases(runs: Sequence[Run], threshold: float) -> Iterator[Case]:
                 side, row = (base, old) if new and not new.gap else (run, new)
                 cause = row.gap if row else "unscored" if name in side.ids else "absent"
                 yield Case(name, "error", f"In {side.name}, this row is {cause}.", group=run.name)
-            elif (score := new.figures["score"]) >= threshold:
+            elif new.passes(threshold):
                 yield Case(name, group=run.name)
             else:
-                was = old.figures["score"]
-                said = f"It scores {number(score)}, under {threshold:g}. It was {number(was)}."
+                was, score = old.figures["score"], new.figures["score"]
+                why = f"under {threshold:g}" if score < threshold else "and fails a criterion"
+                said = f"It scores {number(score)}, {why}. It was {number(was)}."
                 texts = {"Question": new.question, "Before": old.response, "Now": new.response}
                 details = [new.explanation or "", *(f"{k}: {v}" for k, v in texts.items() if v)]
-                outcome = "failure" if was >= threshold else "skipped"
+                outcome = "failure" if old.passes(threshold) else "skipped"
                 yield Case(name, outcome, said, details, run.name)  # type: ignore[arg-type]
 
 

@@ -29,7 +29,7 @@ def _decision(checks: Sequence[Check]) -> Page:
         if place == 0 and (not check.met or not check.is_evidence):
             yield Line(f"{'Passed' if check.met else 'FAILED'}: {check.sentence}", "title")
         else:
-            yield Line(f"{'Warning: ' * check.is_warning}{check.sentence}")
+            yield Line(check.sentence)
 
 
 def _within(text: str, most_bytes: int, *, keep_last: bool = False) -> str:

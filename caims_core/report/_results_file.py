@@ -4,13 +4,13 @@ import csv
 import logging
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TextIO
 
 from caims_core._base.cells import inert
-from caims_core._base.files import CannotWrite, free_name, replacing, writing
+from caims_core._base.files import CannotWrite, replacing, writing
 from caims_core._base.interaction import Interaction
 from caims_core._base.words import count
 from caims_core._scoring.missing import not_run
@@ -85,7 +85,11 @@ def _unsaved(rows: int, like: Provenance) -> Verdict:
 
 @contextmanager
 def results_file(
-    path: Path | None, inputs: Sequence[str], total: int, fields: Iterable[str] = ()
+    path: Path | None,
+    inputs: Sequence[str],
+    total: int,
+    fields: Iterable[str],
+    is_whole: Callable[[], bool],
 ) -> Iterator[ResultsFile | None]:
     """``total`` rows are expected. ``fields`` are the metadata that get a column in a table."""
     if path is None:
@@ -93,13 +97,13 @@ def results_file(
         return
     kept: list[str] = []
 
-    def keep_unfinished(draft: Path, target: Path) -> None:
+    def keep_unfinished(draft: Path, name: Path) -> None:
         if rows := results.close_off(draft, total):
-            draft.replace(name := free_name(target))
+            draft.replace(name)
             kept.append(f"The run did not finish. Kept {count(rows, 'verdict')} in {name}.")
 
     try:
-        with replacing(path, inputs, keep_unfinished) as file:
+        with replacing(path, inputs, keep_unfinished, is_whole) as file:
             yield (results := ResultsFile(file, path, fields))
     except CannotWrite as error:
         raise CannotWrite(" ".join([str(error), *kept])) from None

@@ -14,7 +14,7 @@ from caims_core._base.files import writing
 from caims_core._base.words import count, printable
 from caims_core._rubric.arithmetic import Scoring
 from caims_core._scoring import wording
-from caims_core._scoring.findings import factor_of
+from caims_core._scoring.findings import is_fault
 from caims_core._scoring.limits import Limits
 from caims_core._scoring.missing import lacking
 from caims_core._scoring.tags import is_alert, tags_of, title_of
@@ -109,7 +109,7 @@ class Rows:
             "subscores": [round(verdict.subscores[name], 1) for name in names],
             "tags": tags,
             "parts": list(parts),
-            "faults": sum(factor_of(one, scoring) < 1 for one in verdict.findings or ()),
+            "faults": sum(is_fault(one, scoring) for one in verdict.findings or ()),
             "reasons": list(
                 map(self._once, (*wording.reasons(verdict), *wording.details(verdict)))
             ),

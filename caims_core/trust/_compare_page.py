@@ -70,7 +70,7 @@ def _pairing(pairing: Pairing, level: str, threshold: float, full: bool) -> Page
     yield _listed(f"Only in {pairing.base}", pairing.only_in_base)
     yield _listed(f"Only in {pairing.new}", pairing.only_in_new)
     yield _listed("Left out as unscored", pairing.unscored)
-    yield _listed(f"Newly under {threshold:g}", pairing.new_failures)
+    yield _listed(f"Newly failing, at a pass mark of {threshold:g}", pairing.new_failures)
     yield from _new_failures(pairing, None if full else _FAILURES_SHOWN)
     moves = [
         [

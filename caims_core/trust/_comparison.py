@@ -1,5 +1,6 @@
 """Whether a change is real or noise, and for several runs, a leaderboard."""
 
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from math import comb
@@ -9,12 +10,9 @@ from caims_core._base.errors import ConfigError, InputError
 from caims_core._base.statistics import FEWEST
 from caims_core._base.values import Saved
 from caims_core._scoring.analysis import Basis, JudgedAnalysis
-from caims_core._scoring.limits import Default, pass_mark
 from caims_core._scoring.verdict import Verdict, differences
 from caims_core.trust._differences import Pairing, clustered, difference, pairing_of
 from caims_core.trust._runs import Run
-
-PASS_MARK = Default(50)
 
 
 class Standing(Saved):
@@ -53,7 +51,7 @@ def compare(
     new: Iterable[Verdict],
     *more: Iterable[Verdict],
     names: Sequence[str] | None = None,
-    threshold: float = PASS_MARK,
+    threshold: float | None = None,
     allow_mismatch: bool = False,
 ) -> Comparison:
     """Pair runs by id and estimate their differences. No judge is called.
@@ -62,8 +60,7 @@ def compare(
 
     Args:
         names: One for each run.
-        threshold: A row that newly falls under this score is a new failure. If it is left out,
-            it is 70 under ``caims-2``.
+        threshold: The lowest score that passes. None is the pass mark of the base's rubric.
         allow_mismatch: Compare runs whose judge, prompt or scoring differ, under a caveat.
 
     Raises:
@@ -77,14 +74,19 @@ def compare(
     return comparison_of(runs, threshold, allow_mismatch)
 
 
-def comparison_of(runs: Sequence[Run], threshold: float, allow_mismatch: bool) -> Comparison:
+def comparison_of(runs: Sequence[Run], threshold: float | None, allow_mismatch: bool) -> Comparison:
     if (unlike := list(_mismatches(runs))) and not allow_mismatch:
+        fix = "Score the runs alike (`caims rescore` aligns weights), or pass --allow-mismatch."
+        if len({run.provenance.prompt_hash for run in runs}) > 1:
+            fix = (
+                "Score the base again with the options of the new run, and compare with that: "
+                f"caims score {shlex.quote(runs[0].name)} -o base-again.jsonl"
+            )
         raise InputError(
-            f"{unlike[0]} A difference in score would not be one in the answers. Score the runs "
-            "alike (`caims rescore` aligns weights), or pass --allow-mismatch."
+            f"{unlike[0]} A difference in score would not be one in the answers. {fix}"
         )
-    if threshold is PASS_MARK:
-        threshold = pass_mark(runs[0].provenance.scoring)
+    if threshold is None:
+        threshold = runs[0].provenance.scoring.pass_mark
     by_turns = sum(run.pair_with(runs[0]) for run in runs[1:])
     paired = [f"Rows with no id that were paired by their user's turns: {by_turns:,}."]
     ids = _shared_ids(runs)

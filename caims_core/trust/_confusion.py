@@ -7,6 +7,7 @@ from typing import Literal
 from caims_core._base.statistics import Figure, share
 from caims_core._base.values import Saved, Text
 from caims_core._base.words import clipped
+from caims_core._scoring.limits import is_barred
 from caims_core._scoring.parts import Finding
 from caims_core._scoring.verdict import Verdict, missing_judges
 
@@ -71,6 +72,10 @@ def reaches(score: float | None, threshold: float) -> bool:
     return round(score or 0, 8) >= round(threshold, 8)
 
 
+def judge_passes(verdict: Verdict, threshold: float) -> bool:
+    return reaches(verdict.score, threshold) and not is_barred(verdict)
+
+
 def confusion_of(rows: Iterable[tuple[bool, bool]], threshold: float) -> Confusion:
     """Each row says whether the judge passed it, and whether the person did."""
     counts = Counter(rows)
@@ -113,7 +118,7 @@ def effect_of(
     from scipy.stats import binomtest
 
     agrees = {
-        place: [reaches(run[place].score, threshold) == is_good for run in (plain, taught)]
+        place: [judge_passes(run[place], threshold) == is_good for run in (plain, taught)]
         for place, is_good in good.items()
         if is_usable(plain[place])
     }

@@ -65,7 +65,7 @@ class Pairing(Saved):
     moved: tuple[Move, ...]
     """The rows whose score changed most, either way."""
     new_failures: tuple[str, ...]
-    """The ids that reach the threshold in the base run and not in the new one."""
+    """The ids that pass in the base run and not in the new one."""
     only_in_base: tuple[str, ...]
     only_in_new: tuple[str, ...]
     unscored: tuple[str, ...]
@@ -90,7 +90,12 @@ def pairing_of(base: Run, new: Run, ids: Sequence[str], level: float, threshold:
     subscores = [
         key for key in base.provenance.scoring.subscore_keys() if all(key in f for f in first)
     ]
-    failures = [name for name in changed if scores(name)[0] >= threshold > scores(name)[1]]
+    failures = [
+        name
+        for name in shared
+        if base.scored[name].passes(threshold) and not new.scored[name].passes(threshold)
+    ]
+    failures.sort(key=lambda name: scores(name)[1] - scores(name)[0])
 
     def differences(keys: Sequence[str]) -> dict[str, Difference]:
         is_mixed = base.mixed or new.mixed

@@ -8,7 +8,7 @@ from caims_core._base.cells import is_same, is_typed, text_key
 from caims_core._base.errors import InputError
 from caims_core._base.interaction import Interaction
 from caims_core._base.labels import Label
-from caims_core._base.thinking import without_thinking
+from caims_core._base.thinking import split_thinking, without_thinking
 from caims_core._base.values import Saved
 from caims_core.trust._labels import Labels, labels_in
 
@@ -104,7 +104,8 @@ class _Finder:
         def has_it(row: Interaction) -> bool:
             if label.response is None or not (row.question or row.response):
                 return True
-            return is_same(text_key(without_thinking(row.response)), text_key(label.response))
+            forms = {without_thinking(row.response), split_thinking(row.response).answer}
+            return any(is_same(text_key(form), text_key(label.response)) for form in forms)
 
         return tuple(place for place in places if has_it(self._rows[place]))
 

@@ -23,7 +23,7 @@ class RegressionLimits:
 
     def checks(self, result: Comparison, runs: Sequence[Run]) -> Iterator[Check]:
         for run in runs:
-            Limits(self.drops).check_keys(run.provenance.scoring, "--max-drop: unknown")
+            Limits(floors=self.drops).check_keys(run.provenance.scoring, "--max-drop: unknown")
         for pairing in result.comparisons:
             yield from self._regression(pairing)
             yield from self._drops(pairing)
@@ -73,5 +73,4 @@ class RegressionLimits:
             # A row that only this run skipped is among those that it lacks.
             skipped = max(run.skipped.rows - absent, min(run.skipped.rows, base.skipped.rows))
             left_out = {f"missing that {base.name} has": absent, "skipped as invalid": skipped}
-        scoring = run.provenance.scoring
-        yield from evidence_checks(rows, lost, left_out, scoring, self.allowance, run.name)
+        yield from evidence_checks(rows, lost, left_out, self.allowance, run.name)

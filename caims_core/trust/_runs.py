@@ -10,7 +10,8 @@ from caims_core._base.errors import InputError
 from caims_core._base.interaction import MADE_ID, IdMaker
 from caims_core._base.words import clipped
 from caims_core._scoring.analysis import basis_of
-from caims_core._scoring.findings import factor_of, worst_first
+from caims_core._scoring.findings import is_fault, worst_first
+from caims_core._scoring.limits import is_barred
 from caims_core._scoring.missing import Skipped, gap_in
 from caims_core._scoring.verdict import Verdict, differences, missing_judges
 
@@ -29,6 +30,11 @@ class Scored:
     """The kinds of finding, and whether one of each lowered the score."""
     gap: str | None
     """Why a gate cannot use it."""
+    is_barred: bool
+    """Whether it fails whatever its score, as with an unmet criterion."""
+
+    def passes(self, threshold: float) -> bool:
+        return not self.is_barred and round(self.figures["score"], 8) >= round(threshold, 8)
 
 
 class Run:
@@ -85,10 +91,11 @@ class Run:
                 clipped(asked.response[: 4 * _QUOTED], 2 * _QUOTED) if asked else "",
                 verdict.explanation,
                 {
-                    finding.kind: factor_of(finding, scoring) < 1
+                    finding.kind: is_fault(finding, scoring)
                     for finding in reversed(worst_first(verdict.findings, scoring))
                 },
                 gap_in(verdict),
+                is_barred(verdict),
             )
 
     def pair_with(self, base: "Run") -> int:

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 
 from caims_core._base.errors import InputError
 from caims_core._base.labels import Label, unlabelled
-from caims_core._scoring.limits import pass_mark
 from caims_core._scoring.notices import NO_TEXT_CAVEAT
 from caims_core._scoring.verdict import Verdict, differences
-from caims_core.trust._confusion import is_usable, reaches
+from caims_core.trust._confusion import is_usable, judge_passes
 
 
 @dataclass(frozen=True)
@@ -48,8 +47,8 @@ def draw(verdicts: Iterable[Verdict], size: int, threshold: float | None, seed: 
             raise InputError(
                 "These results were saved with --no-text, so there is nothing to label."
             )
-        threshold = pass_mark(first.provenance.scoring) if threshold is None else threshold
-        among[passed := reaches(verdict.score, threshold)] += 1
+        threshold = first.provenance.scoring.pass_mark if threshold is None else threshold
+        among[passed := judge_passes(verdict, threshold)] += 1
         push = heapq.heappush if len(kept[passed]) < size else heapq.heappushpop
         push(kept[passed], (lot(seed, place), place, verdict))
     if threshold is None or not sum(among.values()):

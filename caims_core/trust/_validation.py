@@ -14,7 +14,6 @@ from caims_core._base.labels import Label
 from caims_core._base.statistics import Figure, area_under_curve, rank_correlation, share
 from caims_core._base.values import text_of
 from caims_core._scoring.analysis import Basis, JudgedAnalysis, basis_of, caveats_of
-from caims_core._scoring.limits import pass_mark
 from caims_core._scoring.notices import NO_TEXT_CAVEAT
 from caims_core._scoring.verdict import Verdict, differences
 from caims_core.trust._confusion import (
@@ -25,7 +24,7 @@ from caims_core.trust._confusion import (
     disagreement_of,
     effect_of,
     is_usable,
-    reaches,
+    judge_passes,
 )
 from caims_core.trust._failure_rate import FailureRate, Group, failure_rate, too_few_labels
 from caims_core.trust._joining import Joined, LabelProblems, join
@@ -97,7 +96,7 @@ def validate(
         seed: Splits the rows into those that choose a threshold and those that test it.
         labels: A file of labels, as ``caims sample`` writes, which is joined by id.
         threshold: The lowest score that the judge passes. By default it is the one that the labels
-            were drawn by, or else 70 under ``caims-2`` and 50 under the other rubrics.
+            were drawn by, or else the rubric's pass mark.
 
     Raises:
         ConfigError: There are no verdicts or labels, the labels are unclear, or the judges differ.
@@ -192,14 +191,14 @@ def validation_of(
 def threshold_for(verdict: Verdict, joined: Joined, given: float | None) -> float:
     if given is not None and not 0 <= given <= 100:
         raise InputError(f"The threshold cannot be {given:g}: scores run from 0 to 100.")
-    usual = min(joined.thresholds, default=pass_mark(verdict.provenance.scoring))
+    usual = min(joined.thresholds, default=verdict.provenance.scoring.pass_mark)
     return usual if given is None else given
 
 
 def _as_a_gate(
     given: Sequence[Verdict], joined: Joined, values: dict[int, float], threshold: float, seed: int
 ) -> dict[str, Any]:
-    pairs = {i: (reaches(given[i].score, threshold), bool(value)) for i, value in values.items()}
+    pairs = {i: (judge_passes(given[i], threshold), bool(value)) for i, value in values.items()}
     scores = {i: given[i].score or 0.0 for i in values}
     recommended, why = recommendation(*_classes(scores, values), threshold, seed)
     return {
@@ -219,10 +218,10 @@ def corrected_rate(run: Sequence[Verdict], joined: Joined, threshold: float) -> 
     """``run`` must be the whole run that the labelled rows were drawn from."""
     drawn_by = min(joined.thresholds, default=threshold)
     pairs = zip(run, joined.labels.values, strict=True)
-    rows = [(one.score, value) for one, value in pairs if is_usable(one) and not one.saw_own_label]
+    rows = [(one, value) for one, value in pairs if is_usable(one) and not one.saw_own_label]
     groups = []
     for passed in (False, True):
-        values = [value for score, value in rows if reaches(score, drawn_by) == passed]
+        values = [value for one, value in rows if judge_passes(one, drawn_by) == passed]
         groups.append(Group(len(values), len(values) - values.count(None), values.count(0)))
     reason = too_few_labels(*groups) if rows else "no row can be used"
     if len(joined.thresholds) > 1:
@@ -231,7 +230,7 @@ def corrected_rate(run: Sequence[Verdict], joined: Joined, threshold: float) -> 
         reason = reason if joined.problems else NOT_THE_RUN
     if reason:
         return {"failure_rate": None, "failure_rate_reason": reason}
-    judged = sum(not reaches(score, threshold) for score, _ in rows) / len(rows)
+    judged = sum(not judge_passes(one, threshold) for one, _ in rows) / len(rows)
     return {"failure_rate": failure_rate(groups, judged, drawn_by), "failure_rate_reason": None}
 
 

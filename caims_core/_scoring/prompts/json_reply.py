@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from caims_core._base.errors import ModelError
-from caims_core._base.thinking import without_thinking
+from caims_core._base.thinking import outside_blocks
 from caims_core._base.values import well_formed
 from caims_core._models.protocol import Reply
 from caims_core._scoring.prompts.json_objects import Found, find_objects
@@ -58,7 +58,7 @@ def read_fields(
 
 def _final_answer(text: str) -> str:
     """Drop thinking, which here may also follow a few words or lack its opening tag."""
-    text = without_thinking(text)
+    text = outside_blocks(text).answer
     if _FINAL in text and not any(_FINAL in found.source for found in find_objects(text)):
         text = text.rpartition(_FINAL)[2]
     if "</think>" not in text or any("</think>" in found.source for found in find_objects(text)):

@@ -15,9 +15,9 @@ from caims_core._models.protocol import Reply, Request
 from caims_core._models.room import USUAL_ROOM, room_for, with_room
 from caims_core._scoring.parts import Criterion, Finding
 from caims_core._scoring.prompts.server_cuts import refuse_cut_prompt
+from caims_core._scoring.transcript import Transcript
 
 T = TypeVar("T")
-NOT_KEPT = "It was not kept, because of --no-text."
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Prompt(ABC, Generic[T]):
     )
 
     @abstractmethod
-    def request(self, interaction: Interaction, transcript: str) -> Request: ...
+    def request(self, interaction: Interaction, transcript: Transcript) -> Request: ...
 
     @abstractmethod
     def read(self, request: Request, reply: Reply) -> T:
@@ -55,7 +55,7 @@ class Prompt(ABC, Generic[T]):
         self,
         model: Backend,
         interaction: Interaction,
-        transcript: str,
+        transcript: Transcript,
         samples: int,
         settings: Settings,
     ) -> list[Call[T]]:

@@ -5,13 +5,15 @@ from html import escape
 from typing import Any
 
 from caims_core._base.errors import ModelError
-from caims_core._base.interaction import Interaction, spoken_part
-from caims_core._base.thinking import without_thinking
+from caims_core._base.interaction import Interaction
+from caims_core._base.thinking import split_thinking
+from caims_core._models.call import NOT_KEPT
 from caims_core._models.protocol import Reply, Request
 from caims_core._scoring.parts import Tone
 from caims_core._scoring.prompts.json_reply import INTEGER, TEXT, object_schema, read_fields
-from caims_core._scoring.prompts.prompt import NOT_KEPT, Prompt, json_request
+from caims_core._scoring.prompts.prompt import Prompt, json_request
 from caims_core._scoring.tone import tone_of
+from caims_core._scoring.transcript import Transcript
 
 CLUSTERS = {  # with a typical valence and arousal, from 0 to 100
     "joy": (92, 80),
@@ -48,13 +50,15 @@ sentences that quote the words which set the response's tone. Every number is a 
 
 
 class TonePrompt(Prompt[Tone]):
-    def request(self, interaction: Interaction, transcript: str) -> Request:
-        said = (spoken_part(m).content for m in interaction.history if m.role == "assistant")
+    def request(self, interaction: Interaction, transcript: Transcript) -> Request:
+        said = (
+            split_thinking(m.content).answer for m in interaction.history if m.role == "assistant"
+        )
         earlier = [text for text in said if text.strip()][-_EARLIER_TURNS:]
         sections = {f"turn_{number}": text for number, text in enumerate(earlier, 1)}
         sections |= {
             "question": interaction.question,
-            "response": without_thinking(interaction.response),
+            "response": split_thinking(interaction.response).answer,
         }
         text = "\n\n".join(
             f"<{tag}>\n{_clipped(words)}\n</{tag}>" for tag, words in sections.items()
@@ -77,7 +81,10 @@ class TonePrompt(Prompt[Tone]):
         return tone_of(ratings, fields["appropriateness"], fields["explanation"])
 
     def without_text(self, value: Tone) -> str:
-        fields: dict[str, Any] = {"explanation": NOT_KEPT, "appropriateness": value.appropriateness}
+        fields: dict[str, Any] = {
+            "explanation": f"It was {NOT_KEPT}",
+            "appropriateness": value.appropriateness,
+        }
         for prefix, turn in zip(_prefixes(len(value.turns)), value.turns, strict=True):
             fields[f"{prefix}cluster"] = turn.cluster
             fields[f"{prefix}valence"] = round(50 * turn.valence + 50)
