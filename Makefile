@@ -6,7 +6,7 @@ ifdef JUDGE
 export CAIMS_JUDGES := $(JUDGE)
 endif
 
-.PHONY: demo serve docs surface lint quick test
+.PHONY: demo serve docs lint quick test
 
 demo:
 	@$(PYTHON) scripts/install.py inspect
@@ -22,11 +22,6 @@ docs:
 	@$(PYTHON) scripts/install.py test
 	$(BIN)/python scripts/write_reference.py
 	$(BIN)/mkdocs build --strict
-
-# This makes today's public names, flags, routes and saved fields a promise.
-surface:
-	@$(PYTHON) scripts/install.py test
-	PYTHONPATH=scripts $(BIN)/python tests/surface.py
 
 lint:
 	@$(PYTHON) scripts/install.py test

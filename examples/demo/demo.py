@@ -55,8 +55,6 @@ def evaluate(judges: list[str]) -> list[Verdict]:
     Path("logs").mkdir(exist_ok=True)
     logs = Path(tempfile.mkdtemp(prefix="demo-", dir="logs"))
     command = ["eval", "caims_evals/replay", "-T", f"dataset={os.path.relpath(ANSWERS)}"]
-    if not (any(map(is_local, judges)) or os.environ.get("CAIMS_RUBRIC")):
-        command += ["-T", "rubric=caims-2"]
     print(f"$ CAIMS_JUDGES={','.join(judges)} inspect {' '.join(command)}", flush=True)
     command += ["--log-dir", str(logs), "--display", "plain"]
     with console.status("The judge is reading eight answers."):

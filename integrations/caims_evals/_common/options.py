@@ -1,19 +1,20 @@
 """How an adapter takes the scoring options, and the panel that they describe."""
 
 import inspect
+import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import wraps
 from typing import Any, TypeVar, cast
 
 from caims_core import ConfigError, Rubric, Settings
-from caims_core._base.errors import choices, warn_once
+from caims_core._base.errors import choices
 from caims_core._base.options import Options
-from caims_core._base.settings import is_given, settings_with
+from caims_core._base.settings import settings_with
 from caims_core._engine.panel import Panel
 from caims_core._models.names import choose_judges
 from caims_core._models.runtime import default_runtime
+from caims_core._rubric.files import read_rubric
 from caims_core._rubric.rubric import RubricSource, choose_rubric
-from caims_core._scoring.length_limits import LengthLimits
 
 F = TypeVar("F", bound=Callable[..., Any])
 OPTIONS = tuple(Options.model_fields)
@@ -43,14 +44,11 @@ def configure(*, rubric: RubricSource | None = None, **options: Any) -> tuple[Se
     return settings, choose_rubric(rubric, settings)
 
 
-def warn_of_high_threshold(rubric: object, settings: Settings, threshold: float | None) -> None:
-    """``rubric`` is as the user gave it, and ``threshold`` is a score from 0 to 100."""
-    is_default = rubric is None and not is_given(settings, "rubric") and not settings.weights
-    if is_default and round(threshold or 0, 6) > 60:
-        warn_once(
-            "The default rubric, caims-1, rewards essays, so plain right answers will fail a "
-            "threshold over 60 of 100. For a gate, choose the rubric caims-2."
-        )
+def files_behind(rubric: Any = None, policy: Any = None, precedents: Any = None) -> list[str]:
+    """Return the files that these options name, or their variables, so that none is replaced."""
+    settings = settings_with(rubric=rubric, precedents=precedents)
+    named = os.fspath(policy or os.environ.get("CAIMS_POLICY", "")).removeprefix("file://")
+    return [*map(str, (*read_rubric(settings.rubric)[1], *settings.precedents)), named]
 
 
 def panel_for(judge: Any, settings: Settings, rubric: Rubric, how_to_name_one: str) -> Panel:
@@ -65,7 +63,6 @@ def panel_for(judge: Any, settings: Settings, rubric: Rubric, how_to_name_one: s
             path.exists() and (path.stat().st_mtime_ns, path.stat().st_size)
             for path in settings.precedents
         ),
-        LengthLimits.of(settings, only_given=True),
     )
     return runtime.shared(key, lambda: Panel(models, rubric, settings, runtime))
 

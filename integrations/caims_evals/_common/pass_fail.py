@@ -7,26 +7,28 @@ from typing import Any
 from caims_core import ConfigError, Verdict
 from caims_core._rubric.arithmetic import Scoring
 from caims_core._scoring import wording
-from caims_core._scoring.limits import Default, Limits, figure, pass_mark
+from caims_core._scoring.limits import Limits, figure
 from caims_core._scoring.verdict import is_borderline
 
-DEFAULT_THRESHOLD = Default(0.5)
 PASSED = "passed"
 
 
 class UnitLimits:
-    """``kpi`` names the figure that the threshold applies to, in place of the score."""
+    """``kpi`` names the figure that the threshold applies to, in place of the score.
+
+    A threshold of ``...`` is the rubric's pass mark, and None is no threshold.
+    """
 
     def __init__(self, scoring: Scoring, threshold: Any, minimums: Any, kpi: Any = None) -> None:
         if not isinstance(minimums, Mapping | None):
             raise ConfigError('minimums must map keys to floors, as in {"eq": 0.6}.')
         given = (minimums or {}).items()
         floors = {key: 100 * on_unit_scale(f"The minimum for {key}", n) for key, n in given}
-        self._minimums = Limits(floors or {"score": 0})
-        if threshold is DEFAULT_THRESHOLD:
-            threshold = pass_mark(scoring) / 100
+        self._minimums = Limits.of_rows(0, floors)
+        if threshold is ...:
+            threshold = scoring.pass_mark / 100
         self.threshold = None if threshold is None else on_unit_scale("The threshold", threshold)
-        self.kpi, self._main = kpi, Limits({kpi or "score": 100 * (self.threshold or 0)})
+        self.kpi, self._main = kpi, Limits.of_rows(0, {kpi or "score": 100 * (self.threshold or 0)})
         for limits in (self._minimums, self._main):
             limits.check_keys(scoring)
 
@@ -35,6 +37,9 @@ class UnitLimits:
 
     def passes(self, verdict: Verdict) -> bool:
         return self._main.passes(verdict) and self._minimums.passes(verdict)
+
+    def fails_at_any_threshold(self, verdict: Verdict) -> bool:
+        return not self._minimums.passes(verdict)
 
     def reason(self, verdict: Verdict) -> str:
         value = self.value(verdict)
@@ -64,24 +69,21 @@ class UnitLimits:
     def _missed_floors(self, verdict: Verdict) -> list[str]:
         return [
             f"{key} {unit_figure(verdict, key):.4g} is under its minimum of "
-            f"{self._minimums.floors[key] / 100:g}."
+            f"{self._minimums.floors.get(key, 0) / 100:g}."
             for key in self._minimums.missed(verdict)
         ]
 
 
-def percent_limits(scoring: Scoring, threshold: Any, minimums: Any) -> Limits | None:
-    """Return the limits of a host whose scale is 0 to 100, or None if it was given none."""
+def percent_limits(scoring: Scoring, threshold: Any, minimums: Any) -> Limits:
+    """Return the limits of a host whose scale is 0 to 100."""
     if not isinstance(minimums, Mapping | None):
         raise ConfigError('minimums must map keys to floors, as in {"eq": 60}.')
+    if PASSED in scoring.kpis:
+        raise ConfigError(f"The pass rate is the value {PASSED!r}, which is also a KPI. Rename it.")
     floors = {k: on_scale(f"The minimum for {k}", n) for k, n in (minimums or {}).items()}
-    if threshold is not None:
-        floors["score"] = max(on_scale("threshold", threshold), floors.get("score", 0))
-    if floors and PASSED in scoring.kpis:
-        raise ConfigError(
-            f"A limit adds the value {PASSED!r}, which is also a KPI. Rename the KPI."
-        )
-    Limits(floors).check_keys(scoring)
-    return Limits(floors) if floors else None
+    limits = Limits.of_rows(None if threshold is None else on_scale("threshold", threshold), floors)
+    limits.check_keys(scoring)
+    return limits
 
 
 def unit_figure(verdict: Verdict, key: str) -> float:

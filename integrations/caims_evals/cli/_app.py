@@ -73,7 +73,7 @@ def _root(
 ) -> None:
     """Have an LLM judge score answers on the CAIMS rubric, and quote their faults.
 
-    To start, run: caims score -q "What is 7 x 8?" -r "54" --rubric caims-2
+    To start, run: caims score -q "What is 7 x 8?" -r "54"
 
     Every score is a behavioural proxy, never a measure of consciousness.
     """

@@ -39,7 +39,7 @@ def compare(
             "--max-new-failures",
             metavar="N",
             min=0,
-            help="Exit 1 if more rows than this newly fall under the threshold.",
+            help="Exit 1 if more rows than this newly fail.",
         ),
     ] = None,
     max_drop: Annotated[
@@ -50,10 +50,7 @@ def compare(
             help="Exit 1 if the mean of a KPI or sub-score falls by over N, as in eq=10.",
         ),
     ] = None,
-    threshold: Annotated[
-        float | None,
-        Option("--threshold", metavar="N", help="A row's pass mark [70 under caims-2, else 50]."),
-    ] = None,
+    threshold: flags.Threshold = None,
     max_unscored: flags.MaxUnscored = "0",
     allow_mismatch: Annotated[
         bool,
@@ -76,7 +73,7 @@ def compare(
     from caims_core import ConfigError
     from caims_core.report._junit import JUnit
     from caims_core.report._junit_analyses import comparison_cases
-    from caims_core.trust._comparison import PASS_MARK, comparison_of
+    from caims_core.trust._comparison import comparison_of
     from caims_core.trust._regression import RegressionLimits
     from caims_core.trust._runs import Run
     from caims_evals._common.pass_fail import on_scale
@@ -92,7 +89,7 @@ def compare(
         drops_of(max_drop),
         allowance_of(max_unscored),
     )
-    threshold = PASS_MARK if threshold is None else on_scale("--threshold", threshold)
+    threshold = None if threshold is None else on_scale("--threshold", threshold)
     runs = [Run(name, verdicts, limits.drops) for name, verdicts in _runs(files, by).items()]
     result = comparison_of(runs, threshold, allow_mismatch)
     checks = list(limits.checks(result, runs))

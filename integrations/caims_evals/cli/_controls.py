@@ -43,17 +43,18 @@ def controls(
     """
     from caims_core import Verdict
     from caims_core._engine.run import Run
+    from caims_core._scoring.missing import is_unfinished
     from caims_core.report._junit import JUnit
     from caims_core.report._junit_analyses import control_cases
     from caims_core.trust._controls import checks_of, result_of
     from caims_core.trust._suite import interactions_in
     from caims_evals.cli._gates import exit_code
-    from caims_evals.cli._judging import panel_of, score_rows, show_plan
+    from caims_evals.cli._judging import files_read, panel_of, score_rows, show_plan
     from caims_evals.cli._page import check_outputs, deliver, save_junit
     from caims_evals.readers.controls import load_controls
 
     run = Run(panel_of(judging, spending))
-    loaded, inputs = load_controls(suite), [suite] if suite else []
+    loaded, inputs = load_controls(suite), files_read(judging, suite)
     check_outputs(inputs, output, junit=junit)
     loaded = loaded.model_copy(update={"items": loaded.items[:limit]})
     rows, verdicts = interactions_in(loaded), list[Verdict]()
@@ -65,5 +66,13 @@ def controls(
     if junit:
         save_junit(JUnit(junit, control_cases(result)), "controls", checks, result.caveats)
     told = checks if markdown and not as_json else ()  # the usual page has them in its headline
-    deliver(result, output=output, inputs=inputs, as_json=as_json, markdown=markdown, checks=told)
+    deliver(
+        result,
+        output=output,
+        inputs=inputs,
+        as_json=as_json,
+        markdown=markdown,
+        checks=told,
+        is_whole=not any(map(is_unfinished, verdicts)),
+    )
     raise typer.Exit(exit_code(checks))

@@ -52,17 +52,16 @@ def debate(
 
     from caims_core import ConfigError
     from caims_core._base.bridge import run_sync
-    from caims_core._base.files import free_name
     from caims_core._engine.run import Run
+    from caims_core._scoring.missing import is_unfinished
     from caims_core.debate._personas import named_cast
     from caims_core.debate._run import Arena
     from caims_evals.cli._exit import Exit
-    from caims_evals.cli._judging import panel_of
+    from caims_evals.cli._judging import files_read, panel_of
     from caims_evals.cli._page import check_outputs, deliver
-    from caims_evals.cli._terminal import note
     from caims_evals.readers.settings_files import read_personas
 
-    check_outputs([str(personas)] if personas else [], output)
+    check_outputs(inputs := files_read(judging, personas), output)
     run = Run(panel_of(judging, spending, tone=tone))
     cast = named_cast(persona or [], read_personas(personas) if personas else {})
     arena = Arena(topic, model, run, protocol, rounds, cast)
@@ -71,13 +70,11 @@ def debate(
     except (ConfigError, KeyboardInterrupt) as error:
         if arena.turns:
             kept = arena.result(str(error) or "it was interrupted.")
-            deliver(kept, output=output and free_name(output), as_json=as_json)
+            deliver(kept, output=output, inputs=inputs, as_json=as_json, is_whole=False)
         raise
-    if output and (result.failure or not result.scored) and free_name(output) != output:
-        note(
-            f"The debate failed, so {output} stays as it was. See {(output := free_name(output))}."
-        )
-    deliver(result, output=output, as_json=as_json)
+    is_lacking = any(turn.verdict and is_unfinished(turn.verdict) for turn in result.turns)
+    is_whole = bool(result.scored) and not (result.failure or is_lacking)
+    deliver(result, output=output, inputs=inputs, as_json=as_json, is_whole=is_whole)
     raise typer.Exit(
         Exit.UNSCORED if result.failure or result.scored < len(result.turns) else Exit.FINE
     )

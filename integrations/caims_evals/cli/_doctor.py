@@ -47,7 +47,7 @@ def doctor(
 
 def _examine(report: dict[str, Any], named: list[str] | None, live: bool, **options: Any) -> Exit:
     """Fill in the report as far as the set-up allows."""
-    from caims_core import ConfigError, Rubric
+    from caims_core import ConfigError
     from caims_core._base.bridge import run_sync
     from caims_core._base.cache_upkeep import describe
     from caims_core._base.settings import judge_variable
@@ -62,8 +62,7 @@ def _examine(report: dict[str, Any], named: list[str] | None, live: bool, **opti
         report["cache"] = {"enabled": settings.cache, **describe(settings.cache_dir)}
         report["judges"] = judge_list(named) or list(configured_judges(settings))
         once = dict.fromkeys(["cache", "tone", "check_citations", "strict_citations"], False)
-        tried = Rubric.load("caims-2") if live else rubric
-        panel = panel_for(named, settings.model_copy(update=once), tried, "Pass --judge NAME")
+        panel = panel_for(named, settings.model_copy(update=once), rubric, "Pass --judge NAME")
         source = "--judge" if named else judge_variable()
         report["why"] = (
             f"named in {source}" if source else "ANTHROPIC_API_KEY is set and none is named"
@@ -105,7 +104,7 @@ def _show(report: dict[str, Any]) -> None:
     for label, text in lines.items():
         print(printable(f"{label:<12} {text}"))
     for call in report["calls"] or ():
-        print(f"\n{printable(call['judge'])}, one call with the rubric caims-2")
+        print(printable(f"\n{call['judge']}, one call with the rubric {report['rubric']}"))
         for label, text in _call_lines(call, report["live"]["readings"]).items():
             print(printable(f"  {label:<10} {text}"))
     if report["problem"] and not report["calls"]:

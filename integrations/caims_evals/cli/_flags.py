@@ -20,7 +20,7 @@ Judges = Annotated[
 ]
 Weights = Annotated[
     str | None,
-    Option("--weights", metavar="JSON", help='KPI weights, as in {"cq": 0.17, "eq": 0.30}.'),
+    Option("--weights", metavar="JSON", help='KPI weights, as in {"aq": 0.28, "eq": 0.30}.'),
 ]
 Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]
 Files = Annotated[
@@ -79,14 +79,12 @@ MaxTokens = Annotated[
     int | None,
     Option(metavar="N", help="The most tokens in a judge's reply, with its thinking [8000]."),
 ]
-JudgesThreshold = Annotated[
+Threshold = Annotated[
     float | None,
     Option(
         "--threshold",
         metavar="N",
-        min=0,
-        max=100,
-        help="The lowest score that passes [70 under caims-2, else 50].",
+        help="The lowest score with which a row passes [the rubric's pass mark, 70 by default].",
     ),
 ]
 Tone = Annotated[
@@ -104,7 +102,7 @@ class Judging:
         str | None,
         Option(
             metavar="NAME",
-            help="caims-2 (best for a gate), caims-1, caims-1-assistant or a TOML file [caims-1].",
+            help="caims-2, caims-1 (the original's formula) or a TOML file [caims-2].",
         ),
     ] = None
     effort: Effort = None
@@ -169,6 +167,7 @@ class Spending:
 
 @dataclass
 class Gates:
+    threshold: Threshold = None
     fail_under: Annotated[
         list[float] | None, Option(metavar="N", help="Exit 1 if the mean score is under N.")
     ] = None
@@ -184,8 +183,8 @@ class Gates:
         list[float] | None,
         Option(
             metavar="SHARE",
-            help="Exit 1 if a smaller share of the rows pass, as in 0.95. --fail-under and --min "
-            "then apply to each row.",
+            help="Exit 1 if a smaller share of the rows pass, as in 0.95. Each row must then "
+            "reach --fail-under and --min too.",
         ),
     ] = None
     max_unscored: MaxUnscored = "0"

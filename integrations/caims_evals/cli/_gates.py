@@ -32,9 +32,8 @@ def limits_of(gates: flags.Gates, scoring: Scoring) -> Limits:
     for rate in rates:
         if not 0 <= rate <= 1:
             raise ConfigError(f"--min-pass-rate takes a share, such as 0.95, not {rate:g}.")
-    if rates and not (floors or scoring.findings):
-        raise ConfigError("--min-pass-rate needs a limit to pass: add --fail-under or --min.")
-    limits = Limits(floors, max(rates, default=None), allowance_of(gates.max_unscored))
+    threshold = None if gates.threshold is None else on_scale("--threshold", gates.threshold)
+    limits = Limits(threshold, floors, max(rates, default=None), allowance_of(gates.max_unscored))
     limits.check_keys(scoring, "--min: unknown")
     return limits
 

@@ -23,7 +23,7 @@ _COMMANDS = {
     Host.PROMPTFOO: ("caims promptfoo eval -c {}", "promptfooconfig.yaml"),
     Host.LM_EVAL: ("lm_eval --tasks caims --include_path {} --model dummy --limit 3", ""),
     Host.RUBRIC: ('caims score -q "Where is my parcel?" -r "No idea." --rubric {}', "rubric.toml"),
-    Host.CI: ("caims score {} --rubric caims-2 --markdown", "evals/answers.jsonl"),
+    Host.CI: ("caims score {} --markdown", "evals/answers.jsonl"),
 }
 _PLACES = {"workflow.yml": ".github/workflows/caims.yml", "answers.jsonl": "evals/answers.jsonl"}
 

@@ -10,7 +10,7 @@ from caims_core._engine.panel import Panel
 from caims_core._engine.run import Run
 from caims_core._engine.work import Plan
 from caims_core._models.prices import HOW_TO_PRICE
-from caims_evals._common.options import configure, panel_for
+from caims_evals._common.options import configure, files_behind, panel_for
 from caims_evals.cli import _flags as flags
 from caims_evals.cli._progress import progress
 from caims_evals.cli._terminal import note
@@ -20,6 +20,11 @@ from caims_evals.readers.description import Description
 def panel_of(judging: flags.Judging, spending: flags.Spending, **more: Any) -> Panel:
     options = vars(judging) | spending.options() | more
     return panel_for(options.pop("judge"), *configure(**options), "Pass --judge NAME")
+
+
+def files_read(judging: flags.Judging, *sources: object) -> list[str]:
+    own = [str(source) for source in sources if source]
+    return [*own, *files_behind(judging.rubric, judging.policy, judging.precedents)]
 
 
 def score_rows(

@@ -35,11 +35,12 @@ def deliver(
     as_json: bool,
     markdown: bool = False,
     checks: Sequence[Check] = (),
+    is_whole: bool = True,
 ) -> None:
     """Save first, so that a closed pipe loses nothing."""
     if output is not None:
         indent = None if output.suffix.lower() in (".jsonl", ".ndjson") else 1
-        with writing(output), replacing(output, inputs) as file:
+        with writing(output), replacing(output, inputs, is_whole=lambda: is_whole) as file:
             file.write(result.model_dump_json(indent=indent) + "\n")
     if as_json:
         print(result.model_dump_json(ensure_ascii=True))
@@ -73,9 +74,7 @@ def outcome_lines(checks: Sequence[Check]) -> list[Line]:
     lines = [Line("")] * bool(checks)
     for check in checks:
         outcome: tuple[str, Style] = ("Passed", "good") if check.met else ("FAILED", "bad")
-        if check.is_warning:
-            outcome = "Warning", "warning"
-        elif check.met and not is_decided:
+        if check.met and not is_decided:
             outcome = "Not decided", "warning"
         lines.append(Line(f"{outcome[0]}: {check.sentence}", outcome[1]))
     return lines

@@ -77,7 +77,7 @@ def probe(
     with progress(len(session.calls), "replies") as tally:
         session.on_outcome = lambda one: tally.count(one.usage, failed=bool(one.error))
         result = run_sync(session.run)
-    deliver(result, output=output, inputs=inputs, as_json=as_json)
+    deliver(result, output=output, inputs=inputs, as_json=as_json, is_whole=is_measured(result))
     raise typer.Exit(Exit.FINE if is_measured(result) else Exit.UNSCORED)
 
 

@@ -37,6 +37,7 @@ def rescore(
     judges differ.
     """
     from caims_core import Verdict
+    from caims_core._rubric.files import read_rubric
     from caims_core._scoring.redaction import without_text
     from caims_core._scoring.rescoring import rescored
     from caims_evals.cli._gates import limits_of
@@ -45,7 +46,8 @@ def rescore(
     from caims_evals.readers.saved import saved_verdicts
 
     sources = flags.files_or_stdin(files, "Give a file of saved results. See caims rescore --help.")
-    check_destinations(outputs, sources)
+    read_files = [*sources, *map(str, read_rubric(rubric)[1] if rubric else ())]
+    check_destinations(outputs, read_files)
     fields = dict[str, None]()
     with Spool[Verdict]() as verdicts:
         for verdict in rescored(
@@ -56,7 +58,7 @@ def rescore(
             fields.update(dict.fromkeys(getattr(verdict.interaction, "metadata", ())))
             verdicts.keep(verdict)
         results = Results(outputs, limits, fields)
-        with results.saving(sources, verdicts.total):
+        with results.saving(read_files, verdicts.total):
             for one in verdicts:
                 results.add(without_text(one, metadata=results.kept) if outputs.no_text else one)
     raise typer.Exit(results.finish(["No judge was called: the calls and cost are as saved."]))

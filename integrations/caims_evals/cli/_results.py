@@ -9,6 +9,7 @@ from caims_core._base.files import RESULTS, CannotWrite
 from caims_core._scoring.gate import Gate
 from caims_core._scoring.groups import group_of
 from caims_core._scoring.limits import Limits
+from caims_core._scoring.missing import is_unfinished
 from caims_core._scoring.run_page import FailedRows, caveats_of, run_footer, run_page
 from caims_core._scoring.summary import Means
 from caims_core.report._junit import Case, JUnit, case_of
@@ -39,6 +40,7 @@ class Results:
         self._fields = self.kept if outputs.no_text else fields
         self._groups: dict[str, Means] = defaultdict(lambda: Means(limits))
         self._failed = FailedRows(self._gate.summary)
+        self._unfinished = 0
         self._file: ResultsFile | None = None
         self._junit: JUnit | None = None
 
@@ -46,7 +48,9 @@ class Results:
     def saving(self, sources: Sequence[str], total: int) -> Iterator[None]:
         self._junit = JUnit(self._outputs.junit) if self._outputs.junit else None
         try:
-            with results_file(self._outputs.output, sources, total, self._fields) as self._file:
+            with results_file(
+                self._outputs.output, sources, total, self._fields, self._is_whole
+            ) as self._file:
                 yield
         except BaseException:
             with suppress(CannotWrite):
@@ -60,6 +64,7 @@ class Results:
         if self._group_by:
             self._groups[group_of(verdict, self._group_by)].add(verdict)
         self._gate.add(verdict)
+        self._unfinished += is_unfinished(verdict)
         if self._junit:
             self._junit.add(case_of(verdict, self._gate.limits))
         if self._outputs.markdown:
@@ -72,7 +77,7 @@ class Results:
         summary = self._gate.summary
         groups = (self._group_by, self._groups) if self._group_by else None
         if self._outputs.as_json:
-            for line in (*remarks, *(f"{'Warning: ' * c.is_warning}{c.sentence}" for c in checks)):
+            for line in (*remarks, *(check.sentence for check in checks)):
                 note(line)
         elif self._outputs.markdown:
             body = [*run_page(summary, groups), *self._failed.page()]
@@ -82,6 +87,11 @@ class Results:
 
             show_run(summary, groups, remarks, checks)
         return exit_code(checks)
+
+    def _is_whole(self) -> bool:
+        """A run that exits with 0 is, or the next step would read the file of an earlier one."""
+        summary, allowance = self._gate.summary, self._gate.limits.allowance
+        return bool(summary.scored) and allowance.allows(self._unfinished, summary.rows)
 
     def _save_junit(self, total: int) -> None:
         """Rows that have no verdict to make a test of must not leave the file all green."""

@@ -11,7 +11,7 @@ from caims_evals.cli import _flags as flags
 def sample(
     results: Annotated[str, Argument(metavar="RESULTS", help="Saved results.")],
     size: Annotated[int, Option("-n", metavar="N", min=1, help="How many rows to draw.")] = 100,
-    threshold: flags.JudgesThreshold = None,
+    threshold: flags.Threshold = None,
     seed: Annotated[int, Option(metavar="N", help="Another seed draws other rows.")] = 0,
     output: Annotated[
         Path, Option("-o", "--output", metavar="FILE", help="The CSV file to write.")
@@ -31,12 +31,14 @@ def sample(
     from caims_core._base.label_files import write_labels
     from caims_core._base.words import count, printable
     from caims_core.trust._sample import draw
+    from caims_evals._common.pass_fail import on_scale
     from caims_evals.readers.saved import saved_verdicts
 
     if output.suffix.lower() not in (".csv", ".txt", ""):
         raise ConfigError(f"The sample is written as CSV. Name the file {output.stem}.csv.")
     check_output(output, [results])
     _refuse_to_lose_labels(output)
+    threshold = None if threshold is None else on_scale("--threshold", threshold)
     drawn = draw(saved_verdicts(results), size, threshold, seed)
     with writing(output), replacing(output, [results]) as file:
         write_labels(drawn.rows, file)

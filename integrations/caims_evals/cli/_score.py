@@ -42,17 +42,16 @@ def score(
 
     -o saves JSON Lines, which the other commands read. A name that ends in .csv or .tsv gives a
     table instead, in which text that starts like a formula gets an apostrophe. An existing file is
-    replaced only by a run that finishes. A run that stops keeps what it had scored, in
-    NAME.partial.jsonl if the name is taken, and saves its other rows as not_run.
+    replaced only by a run that finishes. One that is stopped by Ctrl-C, an outage or --max-cost
+    keeps what it had scored, in NAME.partial.jsonl if the name is taken.
 
     The cost range of --dry-run runs from a cached prompt and a reply of 100 tokens to an uncached
     prompt and a reply of 2,000, or up to 8,000 with a higher effort.
     """
     from caims_core import ConfigError, Interaction
     from caims_core._engine.run import Run
-    from caims_evals._common.options import warn_of_high_threshold
     from caims_evals.cli._gates import limits_of
-    from caims_evals.cli._judging import as_judged, panel_of, score_rows, show_plan
+    from caims_evals.cli._judging import as_judged, files_read, panel_of, score_rows, show_plan
     from caims_evals.cli._results import Results, check_destinations
     from caims_evals.readers.columns import Columns
     from caims_evals.readers.inputs import Inputs
@@ -64,10 +63,9 @@ def score(
     if show and not dry_run:
         raise ConfigError("--show goes with --dry-run.")
     sources = [] if is_pair else flags.files_or_stdin(files, _USAGE)
-    check_destinations(outputs, sources)
+    check_destinations(outputs, read_files := files_read(judging, *sources))
     panel = panel_of(judging, spending, tone=tone)
     limits = limits_of(gates, panel.scoring)
-    warn_of_high_threshold(judging.rubric, panel.settings, limits.floors.get("score"))
     columns = Columns.chosen(flags.pairs(mappings, "--map", "response=Reply"))
     with Inputs(panel) as inputs:
         if is_pair:
@@ -89,7 +87,7 @@ def score(
             return show_plan(
                 plan, inputs.total, as_json, inputs.remarks(), inputs.descriptions, shown
             )
-        with results.saving(sources, inputs.total + len(inputs.not_run)):
+        with results.saving(read_files, inputs.total + len(inputs.not_run)):
             score_rows(run, inputs, inputs.total, results.add, batch=batch, printing=as_json)
             for name in inputs.not_run:
                 results.add(

@@ -72,7 +72,6 @@ def serve(
     """
     from caims_core import ConfigError
     from caims_core._base.errors import require_package
-    from caims_core._base.settings import is_given, settings_with
     from caims_core._models.names import choose_judges, configured_judges
     from caims_evals._common.options import configure, judge_list
 
@@ -83,7 +82,6 @@ def serve(
 
     if not webhook and (alert_under is not None or webhook_text):
         raise ConfigError("--alert-under and --webhook-text go with --webhook URL.")
-    rubric = rubric or (None if is_given(settings_with(), "rubric") else "caims-2")
     settings, chosen = configure(rubric=rubric, max_cost=max_cost)
     judges = judge_list(judge) or list(configured_judges(settings))
     config = Config(

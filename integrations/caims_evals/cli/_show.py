@@ -37,7 +37,7 @@ def show_run(
     if summary.rows == 1:
         _show_verdict(sample, out)
     else:
-        if sample.provenance.scoring.findings and summary.scored:
+        if summary.scored:
             modes = list(failure_modes(summary.outcomes))
             by_group = [failure_modes_by(*groups)] if groups else []
             show([*pass_rate_lines(summary), *modes, *by_group, Line("")])

@@ -20,7 +20,7 @@ def validate(
         Path | None,
         Option("--labels", metavar="FILE", help="Labels to join by id, as from `caims sample`."),
     ] = None,
-    threshold: flags.JudgesThreshold = None,
+    threshold: flags.Threshold = None,
     label: Annotated[
         str | None, Option("--label", metavar="COLUMN", help="The column with people's labels.")
     ] = None,
@@ -59,18 +59,19 @@ def validate(
     from caims_core import Verdict
     from caims_core._base.label_files import read_label_file
     from caims_core._engine.run import Run
+    from caims_core._scoring.missing import is_unfinished
     from caims_core.trust._trial import LabelledRows
     from caims_core.trust._validation import labelled, rows_of, validation_of
     from caims_evals.cli._exit import Exit
     from caims_evals.cli._gates import allowance_of
-    from caims_evals.cli._judging import panel_of, score_rows, show_plan
+    from caims_evals.cli._judging import files_read, panel_of, score_rows, show_plan
     from caims_evals.cli._page import check_outputs, deliver
     from caims_evals.readers.columns import Columns, label_column
     from caims_evals.readers.inputs import Inputs
     from caims_evals.readers.saved import holds_verdicts, saved_verdicts
 
-    allowance, remarks = allowance_of(max_unscored), []
-    check_outputs(sources := [file, *map(str, filter(None, [labels]))], output)
+    allowance, remarks, unfinished = allowance_of(max_unscored), [], set[str]()
+    check_outputs(sources := files_read(judging, file, labels), output)
     sheet = None if labels is None else read_label_file(labels, label := label or "label")
     saved = list(islice(saved_verdicts(file), limit)) if holds_verdicts(file) else None
     if saved and not (dry_run or any(value is not None for value in vars(judging).values())):
@@ -97,13 +98,16 @@ def validate(
         def score(run: Run) -> list[Verdict]:
             verdicts: list[Verdict] = []
             score_rows(run, trial.rows, len(trial.rows), verdicts.append, batch=batch)
+            unfinished.update(one.id for one in verdicts if is_unfinished(one))
             return verdicts
 
         earlier = saved if saved and len(saved) == len(rows) else None
         result = trial.validate(score, label, threshold, earlier)
     result = result.model_copy(update={"caveats": (*remarks, *result.caveats)})
-    deliver(result, output=output, inputs=sources, as_json=as_json)
-    raise typer.Exit(Exit.FINE if allowance.allows(result.unscored, result.rows) else Exit.UNSCORED)
+    is_whole = allowance.allows(len(unfinished), result.rows)
+    deliver(result, output=output, inputs=sources, as_json=as_json, is_whole=is_whole)
+    is_fine = is_whole and allowance.allows(result.unscored, result.rows)
+    raise typer.Exit(Exit.FINE if is_fine else Exit.UNSCORED)
 
 
 def _as_before(judging: flags.Judging, saved: "Verdict") -> flags.Judging:
@@ -112,6 +116,7 @@ def _as_before(judging: flags.Judging, saved: "Verdict") -> flags.Judging:
 
     from caims_core._base.settings import judge_variable
     from caims_core._models.names import can_be_named
+    from caims_core._rubric.files import SHIPPED
 
     if not judging.precedents:
         return judging
@@ -122,5 +127,5 @@ def _as_before(judging: flags.Judging, saved: "Verdict") -> flags.Judging:
         judging,
         judge=judging.judge or (names if is_known else None),
         effort=judging.effort or origin.effort,
-        rubric=judging.rubric or (origin.rubric if origin.rubric == "caims-2" else None),
+        rubric=judging.rubric or (origin.rubric if origin.rubric in SHIPPED else None),
     )

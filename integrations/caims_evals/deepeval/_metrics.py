@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from types import EllipsisType
 from typing import Any
 
 from deepeval.metrics import BaseConversationalMetric, BaseMetric
@@ -14,14 +15,8 @@ from caims_core._base.bridge import run_sync
 from caims_core._models.protocol import total_usage
 from caims_core._rubric.definition import scoring_of
 from caims_core._scoring.missing import lacking
-from caims_evals._common.options import (
-    OPTIONS,
-    configure,
-    panel_for,
-    takes_options,
-    warn_of_high_threshold,
-)
-from caims_evals._common.pass_fail import DEFAULT_THRESHOLD, UnitLimits, unit_figure
+from caims_evals._common.options import OPTIONS, configure, panel_for, takes_options
+from caims_evals._common.pass_fail import UnitLimits, unit_figure
 from caims_evals.deepeval._cases import every_turn, single_turn, whole_conversation
 from caims_evals.deepeval._judges import judges_for
 from caims_evals.deepeval._results import FIELDS, OwnOutcome
@@ -38,7 +33,7 @@ class _Caims(OwnOutcome):
     @takes_options
     def __init__(
         self,
-        threshold: float | None = DEFAULT_THRESHOLD,
+        threshold: float | EllipsisType | None = ...,
         *,
         model: Judge | Sequence[Judge] | None = None,
         minimums: Mapping[str, float] | None = None,
@@ -61,8 +56,6 @@ class _Caims(OwnOutcome):
         settings, rubric = configure(**options)
         threshold = UnitLimits(scoring_of(rubric), threshold, minimums, kpi).threshold
         self.threshold = 1 if strict_mode else threshold
-        if not kpi:
-            warn_of_high_threshold(options.get("rubric"), settings, 100 * (self.threshold or 0))
         self._panel = panel_for(judges_for(model, settings), settings, rubric, "Pass model=NAME")
         names = (one.name for one in self._panel.models)
         self.evaluation_model: str | None = ", ".join("MOCK" if n == "mock" else n for n in names)
@@ -144,7 +137,8 @@ class CaimsMetric(_Caims, BaseMetric):
     when left at None. A ``model`` in a case's metadata is checked against the judge.
 
     Args:
-        threshold: The lowest passing score: 0.7 under ``caims-2`` if left out. None only reports.
+        threshold: The lowest passing score. Left out, it is the rubric's pass mark, which is 0.7
+            by default. None only reports.
         model: One of our judge names, a ``DeepEvalBaseLLM``, or a list. A bare model name goes to
             the provider that is set up in DeepEval.
         minimums: Floors for KPIs and sub-scores, such as ``{"hallucination": 0.7}``.

@@ -23,7 +23,7 @@ from inspect_ai.util import registry_info
 from caims_core import DISCLAIMER, Verdict
 from caims_core._rubric.definition import scoring_of
 from caims_core._scoring.limits import Limits
-from caims_evals._common.options import configure, judge_list, takes_options, warn_of_high_threshold
+from caims_evals._common.options import configure, judge_list, takes_options
 from caims_evals._common.pass_fail import PASSED, percent_limits
 from caims_evals.inspect_ai._convert import interaction_of
 from caims_evals.inspect_ai._explanation import explain
@@ -44,18 +44,17 @@ def caims(
 ) -> Scorer:
     """Score each sample's answer on the CAIMS rubric, as a behavioural proxy from 0 to 100.
 
-    The value has the keys ``caims`` (the score), ``cq``, ``aq``, ``cfi``, ``eq`` and ``sq``, and
-    the metadata is the whole verdict. A sample whose judge fails is unscored. A non-empty
-    ``target`` is shown to the judge as the reference, and under ``caims-2`` a sample's
-    ``metadata["criteria"]`` are checked. An option left at None follows the
-    ``CAIMS_*`` variables.
+    The value has the keys ``caims`` (the score), ``passed`` (1 or 0, so its mean is the pass
+    rate), ``cq``, ``aq``, ``cfi``, ``eq`` and ``sq``, and the metadata is the whole verdict. A
+    sample whose judge fails has no score, and does not pass. A non-empty ``target`` is shown to
+    the judge as the reference, and a sample's ``metadata["criteria"]`` are checked. An option left
+    at None follows the ``CAIMS_*`` variables.
 
     Args:
         judge: One of our judge names, an Inspect model, a `ChatModel`, or a list of them. None
             uses the ``grader`` role, and without one the settings.
-        threshold: The lowest passing score. It adds the value ``passed``, 1 or 0, whose mean is
-            the pass rate. An unscored sample counts as 0 there.
-        minimums: Floors for KPIs and sub-scores, such as ``{"hallucination": 70}``, likewise.
+        threshold: The lowest passing score. None is the rubric's pass mark, which is 70 by default.
+        minimums: Floors that a sample must also reach to pass, such as ``{"hallucination": 70}``.
     """
     own = {"judge": judge, "threshold": threshold, "minimums": minimums}
     given = {name: value for name, value in (own | options).items() if value is not None}
@@ -63,13 +62,10 @@ def caims(
         settings, chosen = configure(**options)
         choice = JudgeChoice(judge_list(judge), settings, chosen)
         limits = percent_limits(scoring_of(chosen), threshold, minimums)
-    warn_of_high_threshold(
-        options.get("rubric"), settings, limits.floors.get("score") if limits else None
-    )
     made = _decorated(**given)
     made.choice, made.limits = choice, limits  # type: ignore[attr-defined]
     # A decorator fixes its metrics at import, but the KPIs depend on the rubric.
-    metrics = _metrics([*chosen.kpis, *[PASSED] * bool(limits)])
+    metrics = _metrics([PASSED, *chosen.kpis])
     registry_info(made).metadata.update(metrics=metrics, caims_scorer=watch(choice))
     return made
 
@@ -93,7 +89,7 @@ def _metrics(kpis: Iterable[str]) -> dict[str, list[Metric]]:
 
 class _SampleScorer:
     choice: JudgeChoice
-    limits: Limits | None
+    limits: Limits
 
     def __init__(self) -> None:
         self._said: set[str] = set()
@@ -108,16 +104,12 @@ class _SampleScorer:
             "explanation": explain(verdict),
             "metadata": verdict.model_dump(mode="json"),
         }
-        if self.limits is not None:
-            # Inspect leaves an unscored sample out of every mean, which would raise the pass rate.
-            figures = dict.fromkeys(["caims", *verdict.provenance.scoring.kpis], math.nan)
-            figures |= {} if verdict.score is None else {"caims": verdict.score, **verdict.kpis}
-            reason = "grader_failed" if verdict.score is None else None
-            value = figures | {PASSED: int(self.limits.passes(verdict))}
-            return Score(value=value, reason=reason, **fields)
+        # Inspect leaves an unscored sample out of every mean, which would raise the pass rate.
+        value = {"caims": math.nan, PASSED: int(self.limits.passes(verdict))}
         if verdict.score is None:
-            return Score.unscored(reason="grader_failed", **fields)
-        return Score(value={"caims": verdict.score, **verdict.kpis}, **fields)
+            value |= dict.fromkeys(verdict.provenance.scoring.kpis, math.nan)
+            return Score(value=value, reason="grader_failed", **fields)
+        return Score(value=value | {"caims": verdict.score, **verdict.kpis}, **fields)
 
     def _warn_once(self, verdict: Verdict) -> None:
         notes = {caveat: caveat for caveat in verdict.caveats}

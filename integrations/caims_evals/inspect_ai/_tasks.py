@@ -11,7 +11,7 @@ from inspect_ai.model import ModelOutput
 from inspect_ai.scorer import Scorer
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
-from caims_core import DISCLAIMER, Message, Rubric, Settings
+from caims_core import DISCLAIMER, Message, Settings
 from caims_core._base.errors import InputError
 from caims_core._base.team_rules import criteria_in
 from caims_core._base.values import jsonable
@@ -97,18 +97,16 @@ def _dataset(path: Path, *, answered: bool, options: dict[str, Any] | None = Non
     with plain_errors():
         records = read_records(path, answered=answered)
         if options is not None:
-            records = _with_history(list(records), *configure(**options))
+            records = _with_history(list(records), configure(**options)[0])
         return MemoryDataset(list(samples_of(records, answered=answered)), name=path.stem)
 
 
-def _with_history(records: list[Record], settings: Settings, rubric: Rubric) -> Iterator[Record]:
+def _with_history(records: list[Record], settings: Settings) -> Iterator[Record]:
     if all(record.turn is None for record in records):
         return iter(records)
     rows = [record.interaction() for record in records]
     last_only = settings.scope == "conversation"
-    return map(
-        Record.of, with_earlier_turns(rows, joins=bool(rubric.findings), last_only=last_only)
-    )
+    return map(Record.of, with_earlier_turns(rows, last_only=last_only))
 
 
 def samples_of(records: Iterator[Record], *, answered: bool) -> Iterator[Sample]:

@@ -16,7 +16,7 @@ from caims_core._base.team_rules import criteria_in
 from caims_core._base.values import as_text
 from caims_core._engine.panel import Panel
 from caims_core._engine.run import Run
-from caims_evals._common.options import configure, options_in, panel_for, warn_of_high_threshold
+from caims_evals._common.options import configure, options_in, panel_for
 from caims_evals._common.pass_fail import PASSED, percent_limits
 from caims_evals.lm_eval._judging import host_run, judge_all
 from caims_evals.lm_eval._prompts import interaction_of, prompt_of, read_documents
@@ -30,7 +30,7 @@ _WHERE = """--metadata '{"caims": {...}}'"""
 class CaimsTask(ConfigurableTask):  # type: ignore[misc]
     """Adds ``caims``, ``cq`` ... ``sq`` (behavioural proxies, 0-100) and ``unscored`` to a task.
 
-    With a ``threshold`` or ``minimums`` it adds ``passed``, the share of all documents that pass.
+    It also adds ``passed``, the share of all documents that pass. An unscored one does not.
 
     Name it as a task's ``class``. A task with no dataset of its own gets our prompt set, or the
     file in the ``dataset`` option. The options are under ``caims`` in the task's file, or in its
@@ -45,8 +45,6 @@ class CaimsTask(ConfigurableTask):  # type: ignore[misc]
         self._limits = percent_limits(
             self._panel.scoring, options.get("threshold"), options.get("minimums")
         )
-        floor = self._limits.floors.get("score") if self._limits else None
-        warn_of_high_threshold(options.get("rubric"), self._panel.settings, floor)
         self._quota = self._panel.runtime.quota(self._panel.settings, host_run())
         self._asks_ours = not (config.get("dataset_path") or config.get("custom_dataset"))
         self._has_own_metrics = bool(config.get("metric_list") or config.get("process_results"))
@@ -69,7 +67,7 @@ class CaimsTask(ConfigurableTask):  # type: ignore[misc]
         """Added after the base class has looked up its metrics, which it would try online."""
         from lm_eval.api.metrics import mean
 
-        for name in ("caims", *self._panel.rubric.kpis, "unscored", *[PASSED] * bool(self._limits)):
+        for name in ("caims", PASSED, *self._panel.rubric.kpis, "unscored"):
             self._aggregation_list[name] = mean
             self._higher_is_better[name] = name != "unscored"
         if any(model.is_mock for model in self._panel.models):
@@ -135,8 +133,7 @@ class CaimsTask(ConfigurableTask):  # type: ignore[misc]
         verdict = waiting[0]
         waiting.rotate(-1)
         doc["caims"] = verdict.model_dump(mode="json")  # the one way into --log_samples
-        if self._limits is not None:
-            metrics[PASSED] = int(self._limits.passes(verdict))
+        metrics[PASSED] = int(self._limits.passes(verdict))
         if verdict.score is None:
             return metrics | {"unscored": 1}
         return metrics | {"caims": verdict.score, **verdict.kpis, "unscored": 0}

@@ -14,15 +14,8 @@ from caims_core._base.errors import InputError, warn_once
 from caims_core._engine.run import Run
 from caims_core._models.environment import redact
 from caims_core._rubric.definition import scoring_of
-from caims_core._scoring.limits import pass_mark
 from caims_core._scoring.missing import lacking
-from caims_evals._common.options import (
-    configure,
-    judge_list,
-    options_in,
-    panel_for,
-    warn_of_high_threshold,
-)
+from caims_evals._common.options import configure, judge_list, options_in, panel_for
 from caims_evals._common.pass_fail import UnitLimits, unit_figure
 from caims_evals.readers.payloads import DOCUMENT_KEYS, key_among
 from caims_evals.readers.promptfoo_context import at_path, transformed
@@ -76,9 +69,8 @@ async def _grade(request: Json, on_quota: Callable[[], None]) -> Json:
     settings, rubric = configure(**options)
     scoring = scoring_of(rubric)
     limits = UnitLimits(
-        scoring, _threshold(request, pass_mark(scoring) / 100), config.get("minimums")
+        scoring, _threshold(request, scoring.pass_mark / 100), config.get("minimums")
     )
-    warn_of_high_threshold(options["rubric"], settings, 100 * (limits.threshold or 0))
     interaction, names = _interaction(request), [str(n) for n in judge_list(config.get("judge"))]
     panel = panel_for(names, settings, rubric, "Put `judge: NAME` in the assertion's config")
     if request["has_grader"] and not (names or settings.judges):
@@ -170,7 +162,8 @@ def _calls_us(entry: Json, script: list[str] | None) -> bool:
 def _result(verdict: Verdict, limits: UnitLimits) -> Json:
     result = {
         "pass": limits.passes(verdict),
-        "score": limits.value(verdict),
+        # A test's own threshold goes by scores alone, and would let such a row through.
+        "score": 0 if limits.fails_at_any_threshold(verdict) else limits.value(verdict),
         "reason": limits.reason(verdict),
         "namedScores": {key: unit_figure(verdict, key) for key in verdict.kpis},
         "metadata": verdict.model_dump(mode="json"),

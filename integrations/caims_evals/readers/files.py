@@ -20,7 +20,7 @@ from caims_evals.readers.record import Record
 from caims_evals.readers.shapes import is_lm_eval, record_of
 from caims_evals.readers.source import Row, Source, naming_faults, open_source
 from caims_evals.readers.syntax import recognised, rows_of
-from caims_evals.readers.turn_rows import NO_HISTORY, lacks_history
+from caims_evals.readers.turn_rows import with_earlier_turns
 
 logger = logging.getLogger("caims")
 Location = str | os.PathLike[str]
@@ -132,13 +132,11 @@ def read_interactions(
     Raises:
         ConfigError: The file or a row cannot be read. The message names the place and the fix.
     """
-    ids, reader, has_warned = IdMaker(), Reader(Columns.chosen(columns)), False
+    ids, reader = IdMaker(), Reader(Columns.chosen(columns))
     if isinstance(path, str | os.PathLike):
         records = reader.records(path)
     else:
         source = in_memory()
         records = reader.records_in(source, recognised(source, frame_rows(path), reader.columns))
-    for row in (one for record in records for one in interactions_of(record, ids, every_turn)):
-        if not has_warned and (has_warned := lacks_history(row) and (row.turn or 0) > 1):
-            log_warning(f"{NO_HISTORY} `caims score` and `score_table` add them under caims-2.")
-        yield row
+    rows = (one for record in records for one in interactions_of(record, ids, every_turn))
+    yield from with_earlier_turns(rows)

@@ -5,7 +5,7 @@ import pickle
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import accumulate, chain, islice
+from itertools import accumulate, islice
 from typing import Any, Generic, Self, TypeVar
 
 from caims_core import ConfigError, Interaction
@@ -58,7 +58,6 @@ class Inputs(Spool[Interaction]):
     def __init__(self, panel: Panel) -> None:
         super().__init__()
         self._is_whole = panel.settings.scope == "conversation"
-        self._joins_turns = panel.rubric.findings is not None
         self.descriptions: list[Description] = []
         self.skipped = self._with_earlier_turns = self._repeated = 0
         self.not_run: list[str] = []
@@ -100,16 +99,7 @@ class Inputs(Spool[Interaction]):
             self.descriptions.append,
         )
         rows = islice(self._interactions(reader, files, every_turn), limit)
-        for row in rows:
-            if row.turn is None or (every_turn and "#" in str(row.id)):
-                self.add([row])
-                continue
-            with Spool[Interaction]() as rest:  # from here on, a row may need any of the others
-                for one in chain([row], rows):
-                    rest.keep(one)
-                self.add(
-                    with_earlier_turns(rest, joins=self._joins_turns, last_only=self._is_whole)
-                )
+        self.add(with_earlier_turns(rows, last_only=self._is_whole))
         if not self.total:
             raise InputError(f"Nothing is left to score: {count(self.skipped, 'row')} skipped.")
 
@@ -151,7 +141,7 @@ class Inputs(Spool[Interaction]):
             log_warning(
                 f"With --every-turn, each verdict holds all of its earlier turns, so the results "
                 f"will take {self._repeated // 10**6:,} MB or more. To judge each conversation in "
-                "one call instead, use --rubric caims-2 --scope conversation."
+                "one call instead, use --scope conversation."
             )
 
     def _skip(self, error: InputError) -> None:

@@ -25,10 +25,6 @@ _CONTEXT_LOST = "A contextTransform in these results cannot be followed, so its 
 _SIGNED_THINKING = re.compile(
     r"(?:Thinking: .*?\nSignature: [^\n]*|Redacted Thinking: [^\n]*)(?:\n\n|\Z)", re.DOTALL
 )
-_UNSURE_THINKING = (
-    "promptfoo does not mark where the model's thinking ends. Its first paragraph was left out, "
-    "and the judge may have seen more of it. Set showThinking: false in the provider's config."
-)
 
 
 def promptfoo_record(
@@ -134,17 +130,11 @@ def _answer(output: Any) -> tuple[list[Message], tuple[str, ...]]:
 
 
 def _without_thinking(output: str) -> tuple[str, tuple[str, ...]]:
+    """Only Claude's thinking has a marked end. Any other stays, as unclear text."""
     start = 0
     while signed := _SIGNED_THINKING.match(output, start):
         start = signed.end()
-    if start:
-        return output[start:], (THINKING_CAVEAT,)
-    if not output.startswith("Thinking: "):
-        return output, ()
-    rest = output.partition("\n\n")[2].lstrip("\n")
-    if not rest.strip():  # promptfoo puts a blank line before the answer, so this is all answer
-        return output, ()
-    return rest, (_UNSURE_THINKING if "\n\n" in rest.strip() else THINKING_CAVEAT,)
+    return output[start:], (THINKING_CAVEAT,) * bool(start)
 
 
 def _as_call(block: str) -> Any:

@@ -37,7 +37,7 @@ def score_table(table: T, scorer: Scorer, columns: Mapping[str, str] | None = No
     run, ids, rows = scorer.__caims_run__(), IdMaker(), list(frame_rows(given))
     records = Reader(Columns.chosen(columns)).records_in(in_memory(), rows) if rows else ()
     read = [ids.identify(record.interaction()) for record in records]
-    asked = with_earlier_turns(read, joins=run.panel.rubric.findings is not None)
+    asked = with_earlier_turns(read)
     scored = [verdict.to_row() for verdict in run.score_many(asked)]
     numbers = {"score", "composite", "tone_emq", "cost_usd", *run.panel.scoring.kpis}
     numbers.update(run.panel.scoring.subscore_keys())

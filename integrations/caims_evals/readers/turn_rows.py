@@ -1,14 +1,12 @@
 """Conversations that have a row for each turn, with no history of its own."""
 
-import logging
 import pickle
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from itertools import chain
 
-from caims_core import Interaction, Message
-
-NO_HISTORY = "Rows are turns of one conversation, and the judge will not see their earlier turns."
+from caims_core import ConfigError, Interaction, Message
 
 
 def lacks_history(row: Interaction) -> bool:
@@ -17,29 +15,40 @@ def lacks_history(row: Interaction) -> bool:
 
 
 def with_earlier_turns(
-    rows: Iterable[Interaction], *, joins: bool, last_only: bool = False
+    rows: Iterable[Interaction], *, last_only: bool = False
 ) -> Iterator[Interaction]:
-    """Give each turn the earlier ones as its history. ``rows`` is gone through twice.
+    """Give each turn the earlier ones as its history.
 
-    Without ``joins`` there is only a warning, since release 1's rubrics keep their requests.
+    From the first such row on, any may need any other, so the rest wait in a temporary database.
     Where a turn comes twice, as with two models, the second copies make a second conversation.
     """
-    has_warned = False
-    with closing(sqlite3.connect("")) as store:
+    remaining = iter(rows)
+    for row in remaining:
+        if lacks_history(row) or (last_only and row.turn is not None):
+            yield from _joined(chain([row], remaining), last_only)
+        else:
+            yield row
+
+
+def _joined(rows: Iterable[Interaction], last_only: bool) -> Iterator[Interaction]:
+    with closing(sqlite3.connect("", check_same_thread=False)) as store:
+        store.execute("CREATE TABLE rows (place INTEGER PRIMARY KEY, row)")
         store.execute("CREATE TABLE turns (place INTEGER PRIMARY KEY, chat, turn, copy, said)")
         store.execute("CREATE INDEX by_turn ON turns (chat, turn, copy)")
         store.execute("CREATE INDEX by_copy ON turns (chat, copy, turn)")
-        for place, row in enumerate(rows):
-            if row.conversation_id is not None and row.turn is not None:
-                store.execute(_ADD, (place, row.conversation_id, row.turn, _pickled(row)))
-        for place, row in enumerate(rows):
+        try:
+            for place, row in enumerate(rows):
+                store.execute("INSERT INTO rows VALUES (?, ?)", (place, pickle.dumps(row)))
+                if row.conversation_id is not None and row.turn is not None:
+                    store.execute(_ADD, (place, row.conversation_id, row.turn, _pickled(row)))
+        except sqlite3.OperationalError as error:
+            raise ConfigError(f"No room for the rows: {error}. Set TMPDIR.") from None
+        for place, saved in store.execute("SELECT place, row FROM rows ORDER BY place"):
             if last_only and store.execute(_OTHERS.format(">"), (place,)).fetchone():
                 continue
+            row = pickle.loads(saved)
             earlier = store.execute(_OTHERS.format("<"), (place,)) if lacks_history(row) else ()
-            history = [m for (said,) in earlier for m in pickle.loads(said)] if joins else []
-            if not (joins or has_warned) and next(iter(earlier), None):
-                has_warned = True
-                logging.getLogger("caims").warning("%s The rubric caims-2 shows them.", NO_HISTORY)
+            history = [message for (said,) in earlier for message in pickle.loads(said)]
             yield row.model_copy(update={"history": (*row.history, *history)}) if history else row
 
 

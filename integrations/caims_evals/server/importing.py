@@ -18,7 +18,6 @@ from caims_core._base.page import Line
 from caims_core._base.words import count
 from caims_core._scoring import wording
 from caims_core._scoring.groups import usual_groups
-from caims_core._scoring.limits import pass_mark
 from caims_core._scoring.notices import NO_TEXT_CAVEAT
 from caims_core._scoring.outcomes_page import pass_rate_lines
 from caims_core._scoring.run_page import caveats_of
@@ -80,7 +79,7 @@ def _store(database: Database, name: str, read: Iterator[Verdict]) -> tuple[int,
         "origin": f"Judge {wording.judge_names(summary.first)}, rubric {origin.rubric}",
         "lead": [line.text for line in lead if isinstance(line, Line)],
         "caveats": caveats + caveats_of(summary)[:20],
-        "threshold": None if unlike else pass_mark(origin.scoring),
+        "threshold": None if unlike else origin.scoring.pass_mark,
         **database.read_now(_sums, name),
     }
 

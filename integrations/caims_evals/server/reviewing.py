@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Row
 
 from caims_core._base.label_files import write_labels
 from caims_core._base.labels import Label, unlabelled
-from caims_core.trust._confusion import Confusion, confusion_of, reaches
+from caims_core.trust._confusion import Confusion, confusion_of
 from caims_core.trust._failure_rate import FailureRate, Group, failure_rate, too_few_labels
 from caims_core.trust._sample import halves, lot
 from caims_evals.server.errors import Refusal
@@ -36,7 +36,7 @@ class Review:
                 "Only scored rows that kept their text, from one judge and rubric, can be labelled."
             )
             raise Refusal(400, "NOTHING_TO_LABEL", message)
-        return cls(run, threshold, among, runs.labels_of(connection, name))
+        return cls(run, threshold, among, runs.labels_of(connection, name, threshold))
 
     def sample(self, connection: Connection, size: int) -> list[int]:
         """Return the places of the rows that ``caims sample -n size`` writes."""
@@ -48,7 +48,7 @@ class Review:
         return sorted(drawn, key=lambda place: lot(SEED, place, "order"))
 
     def agrees(self, label: Row[Any]) -> bool:
-        return bool(reaches(label.score, self.threshold) == label.passed)
+        return bool(label.judge_passed == label.passed)
 
     def confusion(self) -> Confusion:
         return confusion_of(self._pairs(), self.threshold)
@@ -75,4 +75,4 @@ class Review:
         return file.getvalue()
 
     def _pairs(self) -> list[tuple[bool, bool]]:
-        return [(reaches(one.score, self.threshold), one.passed) for one in self.labels.values()]
+        return [(one.judge_passed, one.passed) for one in self.labels.values()]

@@ -16,7 +16,7 @@ from standardwebhooks import Webhook
 
 from caims_core import DISCLAIMER, Verdict
 from caims_core._scoring.figures import DRIFT
-from caims_core._scoring.limits import figure, pass_mark
+from caims_core._scoring.limits import figure
 from caims_evals.server.config import WebhookConfig
 from caims_evals.server.storage.database import Database
 from caims_evals.server.storage.tables import new_id, now, outbox
@@ -35,7 +35,7 @@ class Webhooks:
     def events(self, verdict: Verdict, about: Mapping[str, Any]) -> list[dict[str, Any]]:
         """``about`` holds the ids by which the receiver can find the verdict."""
         floor, asked = self._config.alert_under, verdict.interaction
-        floor = pass_mark(verdict.provenance.scoring) if floor is None else floor
+        floor = verdict.provenance.scoring.pass_mark if floor is None else floor
         happened = {
             "score.unscored": verdict.score is None,
             "score.low": verdict.score is not None and figure(verdict, "score") < floor,

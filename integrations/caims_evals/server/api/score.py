@@ -110,8 +110,6 @@ async def score(body: ScoreRequest, server: Server) -> Response:
     began, session = time.monotonic(), body.session_id or new_id()
     if body.store and ("/" in session or not session.isprintable() or not session.strip(".")):
         raise invalid("sessionId: it must be printable, with no slash, to be part of an address.")
-    if body.criteria and server.config.rubric.findings is None:
-        raise invalid("criteria: they need the rubric caims-2, which this server does not use.")
     try:
         row = with_media_marked(body.interaction())
         choice = Choice(body.judge, body.ensemble, body.samples, body.verify_citations, body.scope)

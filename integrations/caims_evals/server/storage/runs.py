@@ -45,14 +45,15 @@ def remove(connection: Connection, name: str) -> None:
     connection.execute(delete(runs).where(runs.c.id == name))
 
 
-def _reaches(threshold: float) -> ColumnElement[bool]:
-    return verdicts.c.score >= threshold - 5e-9  # as `reaches` rounds
+def _passes(threshold: float) -> ColumnElement[bool]:
+    """As `judge_passes`. The threshold is the run's pass mark, by which ``passed`` was stored."""
+    return func.coalesce(verdicts.c.passed, verdicts.c.score >= threshold - 5e-9)
 
 
 def drawable(connection: Connection, name: str, threshold: float) -> dict[bool, int]:
     """Count the rows that can be labelled, by whether the judge passed them."""
     own = verdicts.c.run_id == name, verdicts.c.lot.is_not(None)
-    query = select(func.count(), func.count().filter(_reaches(threshold))).where(*own)
+    query = select(func.count(), func.count().filter(_passes(threshold))).where(*own)
     rows, passed = connection.execute(query).one()
     return {True: passed, False: rows - passed}
 
@@ -60,14 +61,15 @@ def drawable(connection: Connection, name: str, threshold: float) -> dict[bool, 
 def highest_lots(
     connection: Connection, name: str, threshold: float, passed: bool, most: int
 ) -> Sequence[int]:
-    side = _reaches(threshold) if passed else ~_reaches(threshold)
+    side = _passes(threshold) if passed else ~_passes(threshold)
     own = select(verdicts.c.place).where(verdicts.c.run_id == name, verdicts.c.lot.is_not(None))
     return connection.scalars(own.where(side).order_by(verdicts.c.lot.desc()).limit(most)).all()
 
 
-def labels_of(connection: Connection, name: str) -> dict[int, Row[Any]]:
-    """By the rows' places. Each has the label, the note and the judge's score."""
-    query = select(labels, verdicts.c.place, verdicts.c.score).join(verdicts)
+def labels_of(connection: Connection, name: str, threshold: float) -> dict[int, Row[Any]]:
+    """By the rows' places. Each has the label, the note, and whether the judge passed the row."""
+    judged = _passes(threshold).label("judge_passed")
+    query = select(labels, verdicts.c.place, verdicts.c.score, judged).join(verdicts)
     own = query.where(labels.c.id.startswith(f"{name}-")).order_by(verdicts.c.place)
     return {row.place: row for row in connection.execute(own)}
 

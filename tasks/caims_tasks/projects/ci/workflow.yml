@@ -58,7 +58,7 @@ jobs:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
         run: |
           mkdir -p caims-results
-          caims score "$ANSWERS" --rubric caims-2 --fail-under 70 --min-pass-rate 0.8 \
+          caims score "$ANSWERS" --min-pass-rate 0.8 \
             -o caims-results/verdicts.jsonl --junit caims-results/score.xml \
             --markdown | tee -a "$GITHUB_STEP_SUMMARY"
 

@@ -28,4 +28,4 @@ def test_refunds(question):
         input=question, actual_output=assistant(question), retrieval_context=[POLICY]
     )
     # To state rules of your own, add criteria=["It names the time limit."] or policy="policy.txt".
-    assert_test(case, [CaimsMetric(threshold=0.7, rubric="caims-2")])
+    assert_test(case, [CaimsMetric()])

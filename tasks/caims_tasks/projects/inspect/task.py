@@ -50,5 +50,5 @@ def support():
             system_message(f"You are a shop's support assistant. {POLICY}"),
             model_or_example(),
         ],
-        scorer=caims(rubric="caims-2"),
+        scorer=caims(),
     )

@@ -13,6 +13,5 @@ generation_kwargs:
   until: []
   max_gen_toks: 1024
   do_sample: false
-# The options that --metadata leaves out.
-caims:
-  rubric: caims-2
+# Options that --metadata leaves out can go here, as in:
+# caims: {judge: anthropic/claude-sonnet-5, threshold: 80}

@@ -14,11 +14,8 @@ defaultTest:
     - type: python
       value: file://caims_assert.py
       metric: caims
-      threshold: 0.7
-      config:
-        rubric: caims-2
-        # To state rules of your own, add:
-        # criteria: [It names the time limit.]
+      # An answer passes at 0.7. To state rules of your own, add:
+      # config: {criteria: [It names the time limit.]}
 
 tests:
   - vars:
