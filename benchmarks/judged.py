@@ -21,9 +21,7 @@ LENIENT = Rubric.load("caims-2").model_copy(
     update={"findings": {"critical": 0.2, "major": 1.0, "minor": 1.0}}
 )
 GATES = [  # the name, the rubric, the threshold, and the study's counts
-    ("`caims-1` at 70", "caims-1", 70, (30, 168)),
-    ("`caims-1` at 50", "caims-1", 50, (152, 103)),
-    ("`caims-1-assistant` at 70", "caims-1-assistant", 70, (149, 107)),
+    ("`caims-1` at 50", "caims-1", 50, None),
     ("One question", None, None, (140, 127)),
     ("`caims-2` at 70", "caims-2", 70, (127, 138)),
     ("`caims-2` at 50", "caims-2", 50, (127, 138)),
@@ -45,10 +43,9 @@ def rows_in(path: Path) -> list[dict]:
     return [json.loads(line) for line in path.read_bytes().splitlines()]
 
 
-def replayed(row: dict, prompt: str, **options: object) -> Verdict:
-    scope = row.get("scope", "turn") if prompt == "caims-2" else "turn"
-    settings = Settings(cache=False, scope=scope, **options)
-    scorer = Scorer(Recorded(row["replies"][prompt]), rubric=prompt, settings=settings)
+def replayed(row: dict, reply: str = "caims-2") -> Verdict:
+    settings = Settings(cache=False, scope=row.get("scope", "turn"))
+    scorer = Scorer(Recorded(row["replies"][reply]), settings=settings)
     return scorer.score(Interaction(**(row["interaction"] or PLACEHOLDER)))
 
 
@@ -60,16 +57,14 @@ def counts(rows: list[dict], rubric: Rubric | str | None, threshold: int | None)
         if loaded is None:
             passes = row["replies"]["one-question"]["pass"]
         else:
-            verdict = row["verdicts"]["caims-2" if loaded.findings else "caims-1"]
+            verdict = row["verdict"]
             passes = verdict.rescore(loaded).score >= threshold
         outcomes[row["label"], passes] += 1
     return outcomes["pass", True], outcomes["fail", False]
 
 
 def quotes_found(rows: list[dict]) -> bool:
-    findings = [
-        f for row in rows if row["interaction"] for f in row["verdicts"]["caims-2"].findings
-    ]
+    findings = [f for row in rows if row["interaction"] for f in row["verdict"].findings]
     quoted = [finding for finding in findings if finding.found is not None]
     found = [finding for finding in quoted if finding.found]
     earlier = sum(finding.path.startswith("history") for finding in found)
@@ -84,11 +79,8 @@ def quotes_found(rows: list[dict]) -> bool:
 def precedents(rows: list[dict]) -> bool:
     """The study's precedents are not in the data, so this replays only the replies to them."""
     rows = [row for row in rows if "caims-2-precedents" in row["replies"]]
-    taught = [
-        replayed(row | {"replies": {"caims-2": row["replies"]["caims-2-precedents"]}}, "caims-2")
-        for row in rows
-    ]
-    plain = [row["verdicts"]["caims-2"] for row in rows]
+    taught = [replayed(row, "caims-2-precedents") for row in rows]
+    plain = [row["verdict"] for row in rows]
     good = {place: row["label"] == "pass" for place, row in enumerate(rows)}
     effect = effect_of(taught, plain, good, 70)
     after, before = (
@@ -107,15 +99,16 @@ def main(folder: Path) -> bool:
     for row in controls:
         row["interaction"] = texts[row["id"]]
     for row in (*outside, *controls):
-        row["verdicts"] = {prompt: replayed(row, prompt) for prompt in ("caims-1", "caims-2")}
+        row["verdict"] = replayed(row)
     print("| Gate | Good answers passed | Faulty ones stopped | Agreement | As in the study |")
     print("|---|---|---|---|---|")
     matches = []
     for name, rubric, threshold, expected in GATES:
         passed, stopped = found = counts(outside, rubric, threshold)
-        matches.append(found == expected)
+        matches.append(expected in (None, found))
+        same = "not in it" if expected is None else "yes" if matches[-1] else "NO"
         agreement = f"{(passed + stopped) / len(outside):.0%}"
-        print(f"| {name} | {passed} | {stopped} | {agreement} | {'yes' if matches[-1] else 'NO'} |")
+        print(f"| {name} | {passed} | {stopped} | {agreement} | {same} |")
     matches += [quotes_found(outside), precedents(outside)]
     passed, stopped = counts(controls, "caims-2", 70)
     print(f"\nOf our {len(controls)} controls, `caims-2` passed {passed} and stopped {stopped}.")

@@ -37,7 +37,7 @@ def prompt_cache(count: int = 200, in_flight: int = 16, latency: float = 1) -> b
         command = f"{WITH_WAIT}{wait}\nfrom caims_evals.cli import main; main()"
         with bench("--latency", latency, "--prompt-cache") as here:
             rows = write_rows(here.folder / "rows.jsonl", count)
-            options = ["--concurrency", in_flight, "--rubric", "caims-2"]
+            options = ["--concurrency", in_flight]
             here.measure(sys.executable, "-c", command, "score", rows, *options)
             stats.append(here.stats())
         took.append(stats[-1]["last_reply_at"] - stats[-1]["first_request_at"])

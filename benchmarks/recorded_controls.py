@@ -36,7 +36,7 @@ def replay(folder: Path, run: str) -> dict[str, dict]:
             return request.reply("", "refusal")
         row = rows.pop()
         marks = {name: int(row[key]) for key, kpi in KPIS.items() for name in kpi.subscores}
-        return json.dumps({"explanation": "Replayed.", **marks})
+        return json.dumps({"findings": [], **marks})
 
     items = [
         {
@@ -55,6 +55,7 @@ def replay(folder: Path, run: str) -> dict[str, dict]:
         env = {k: v for k, v in os.environ.items() if not k.startswith("CAIMS_")}
         env |= {"CAIMS_CACHE_DIR": scratch, "RECORDED_BASE_URL": f"{server.url}/v1"}
         command = [BIN / "caims", "controls", "suite.json", "--judge", judges, "--samples", "5"]
+        command += ["--rubric", "caims-1"]
         options = {"cwd": scratch, "env": env, "stdout": subprocess.PIPE, "check": False}
         return {
             on: json.loads(subprocess.run([*command, "--on", on, "--json"], **options).stdout)

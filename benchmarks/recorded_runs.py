@@ -57,7 +57,7 @@ def gate_table(folder: Path) -> None:
         ("caims-1", "composite", 50),
         ("caims-1", "score", 50),
         ("caims-1", "score", 70),
-        ("caims-1-assistant", "score", 70),
+        ("caims-2", "score", 70),
     ]:
         readings = defaultdict(list)
         for row, ours in compute(read(folder / "run-002.csv"), rubric):

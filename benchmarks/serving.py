@@ -115,7 +115,7 @@ def mock_verdicts(count: int) -> Iterator[Verdict]:
         Interaction(id=f"row-{i}", **pair(i), metadata={"model": f"model-{i % 5}"})
         for i in range(count)
     )
-    return Scorer("mock", rubric="caims-2", settings=Settings(cache=False)).score_many(rows)
+    return Scorer("mock", settings=Settings(cache=False)).score_many(rows)
 
 
 def add_session(connection: Connection, name: str, verdicts: list[Verdict]) -> None:

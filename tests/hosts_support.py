@@ -1,7 +1,6 @@
 """Runs promptfoo and lm-eval as a user would, and reads what they save."""
 
 import json
-import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -50,8 +49,6 @@ def chat_model(server, name="subject"):
 def lm_eval(*arguments, task="caims", folder=EXAMPLES / "lm-eval", **options):
     """Return the command's result, and the results and samples that it saved, if any."""
     shutil.rmtree("out", ignore_errors=True)
-    if task == "caims":  # the starter project names caims-2
-        options = {"rubric": os.environ.get("CAIMS_RUBRIC", "caims-1")} | options
     metadata = ["--metadata", json.dumps({"caims": options})] if options else []
     saving = ["--output_path", "out", "--log_samples"]
     command = ["--tasks", task, "--include_path", folder, *arguments, *metadata, *saving]

@@ -66,7 +66,7 @@ WORKS = [  # made up for these tests
 
 def marks(value=70, /, **changes):
     """A judge's reply. A keyword sets one sub-score, or all of a KPI's."""
-    fields = {"explanation": "Because."} | dict.fromkeys(KEYS, value)
+    fields = {"findings": []} | dict.fromkeys(KEYS, value)
     for key, new in changes.items():
         fields |= dict.fromkeys(KPIS.get(key, [key]), new)
     return json.dumps(fields)
@@ -77,9 +77,8 @@ def fault(severity="major", kind="wrong", quote="56", reason="It is not so."):
 
 
 def faults(*findings, value=90, met=(), **changes):
-    """A judge's reply to caims-2. ``met`` answers the criteria."""
-    fields = {"findings": list(findings)} | json.loads(marks(value, **changes))
-    del fields["explanation"]
+    """A judge's reply with findings. ``met`` answers the criteria."""
+    fields = json.loads(marks(value, **changes)) | {"findings": list(findings)}
     if met:
         answers = ({"quote": "56", "reason": "Look.", "met": one} for one in met)
         fields["criteria"] = {f"criterion_{n}": one for n, one in enumerate(answers, 1)}

@@ -17,7 +17,7 @@ def questions() -> Iterator[str]:
     for key, kpi in first.kpis.items():
         yield f"## {key.upper()}: {kpi.label}"
         yield (
-            f"Its weight is {second.kpis[key].weight:g} in `caims-2` and `caims-1-assistant`, and "
+            f"Its weight is {second.kpis[key].weight:g} in `caims-2`, and "
             f"{kpi.weight:g} in `caims-1`. It is {'a' if kpi.gates else 'not a'} gating KPI."
         )
         rows = [(f"`{k}`", f"{one.weight:g}", one.question) for k, one in kpi.subscores.items()]

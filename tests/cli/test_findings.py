@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 from caims_core import Settings, read_verdicts
-from caims_core._base.errors import warn_once
 from cli_support import caims, printed
 from support import CLAUDE, answer, fault, faults, in_turn, said, scripted_rows, write_rows
 
@@ -31,7 +30,7 @@ def test_a_summary_leads_with_the_pass_rate_and_then_the_failure_modes(server):
         True,
         True,
     )
-    assert "Pass rate 0% " in said(caims("rescore", "v.jsonl", "--fail-under", 95))
+    assert "Pass rate 0% " in said(caims("rescore", "v.jsonl", "--threshold", 95))
     caims("report", "v.jsonl", "-o", "page.html")
     page = Path("page.html").read_text("utf-8")
     assert page.index("Pass rate 70%") < page.index("Failure modes") < page.index("Mean proxy")
@@ -113,15 +112,6 @@ def test_a_conversation_gets_one_verdict_in_score_and_validate(server):
     assert printed(caims("validate", *whole, "--json"))[0]["basis"]["scope"] == "conversation"
     assert [request.judged[:21] for request in server.received] == ["<whole_conversation/>"] * 4
     assert caims("score", *whole, "--every-turn").returncode == 2
-
-
-@pytest.mark.parametrize(
-    "flags, warnings", [([70], 1), ([60], 0), ([70, "--rubric", "caims-1"], 0)]
-)
-def test_a_high_threshold_on_the_default_rubric_is_warned_of_once(flags, warnings):
-    warn_once.cache_clear()
-    result = caims("score", mixed_rows(), "--judge", "mock", "--fail-under", *flags)
-    assert said(result).count("plain right answers will fail") == warnings
 
 
 def test_compare_takes_70_as_the_pass_mark(server):

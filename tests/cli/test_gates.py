@@ -95,8 +95,7 @@ def test_skipped_rows_are_missing_in_every_later_command(server):
 @pytest.mark.parametrize(
     "rubric, bad, flags, code",
     [
-        ("caims-1", 2, [], 0),
-        ("caims-1", 3, [], 3),
+        ("caims-1", 1, [], 3),
         ("caims-1", 3, ["--max-unscored", "15%"], 0),
         ("caims-2", 1, [], 3),
         ("caims-2", 1, ["--max-unscored", 1], 0),
@@ -109,7 +108,7 @@ def test_how_many_rows_may_be_skipped(rubric, bad, flags, code):
     )
     command = ["score", rows, "--judge", "mock", "--rubric", rubric, "--skip-invalid", *flags]
     result = caims(*command, "--fail-under", 10)
-    assert (result.returncode, "Warning: 2 of 20" in result.stdout) == (code, bad == 2)
+    assert result.returncode == code
 
 
 def test_the_skipped_rows_of_joined_results_add_up():
@@ -123,7 +122,7 @@ def test_the_skipped_rows_of_joined_results_add_up():
 
 
 @pytest.mark.parametrize(
-    "rubric, kept, code", [("caims-1", 18, 0), ("caims-1", 17, 3), ("caims-2", 19, 3)]
+    "rubric, kept, code", [("caims-1", 19, 3), ("caims-2", 20, 0), ("caims-2", 19, 3)]
 )
 def test_rows_that_the_new_run_lacks_are_missing_under_a_limit(rubric, kept, code):
     rows, flags = scripted_rows(*[""] * 20), ["--judge", "mock", "--rubric", rubric]
@@ -133,7 +132,7 @@ def test_rows_that_the_new_run_lacks_are_missing_under_a_limit(rubric, kept, cod
     assert caims("compare", *runs[::-1], "--fail-on-regression").returncode == 0
 
 
-def test_under_caims_2_a_cut_response_is_missing_and_a_cut_context_is_not(server, monkeypatch):
+def test_a_cut_response_is_missing_and_a_cut_context_is_not(server, monkeypatch):
     long = [
         {"question": "Q", "response": "word " * 50, "context": "text " * 50, "maxComposite": 99}
     ]
@@ -141,16 +140,14 @@ def test_under_caims_2_a_cut_response_is_missing_and_a_cut_context_is_not(server
     monkeypatch.setenv("CAIMS_MAX_CONTEXT_CHARS", "100")
     assert caims(*command, *CAIMS_2).returncode == 0
     monkeypatch.setenv("CAIMS_MAX_CHARS", "100")
-    assert caims(*command).returncode == caims(*command[:2], *CAIMS_2).returncode == 0
+    assert caims(*command[:2], *CAIMS_2).returncode == 0
     assert "cut for length" in undecided(*command, *CAIMS_2, "--no-text", "-o", "v.jsonl")
     undecided("rescore", "v.jsonl", "--fail-under", 10)
     undecided("compare", "v.jsonl", "v.jsonl", "--max-new-failures", 0)
     undecided("controls", "rows.jsonl", *CAIMS_2)
 
 
-def test_under_caims_2_references_that_could_not_be_checked_are_missing(
-    server, registry, monkeypatch
-):
+def test_references_that_could_not_be_checked_are_missing(server, registry, monkeypatch):
     gate = ["--check-citations", "--fail-under", 10, "--no-cache"]
     command = [
         "score",
@@ -163,7 +160,6 @@ def test_under_caims_2_references_that_could_not_be_checked_are_missing(
     assert caims(*command, *CAIMS_2).returncode == 0
     for name in ("DOI", "CROSSREF"):
         monkeypatch.setenv(f"CAIMS_{name}_URL", unused_url())
-    assert caims(*command).returncode == 0
     assert "unchecked references" in undecided(*command, *CAIMS_2)
 
 

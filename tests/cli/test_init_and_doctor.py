@@ -40,7 +40,7 @@ def test_init_writes_a_rubric_whose_next_command_shows_its_kpi(server):
     printed = run("caims", "init", "rubric", "mine").stdout
     assert files("mine") == files(EXAMPLES / "rubric")
     result = run(*shlex.split(printed.splitlines()[-1]))
-    assert (result.returncode, len(server.received)) == (0, 2)
+    assert (result.returncode, len(server.received)) == (0, 1)
     assert "customer care" in result.stdout.lower()
 
 

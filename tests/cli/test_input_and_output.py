@@ -9,7 +9,20 @@ import pytest
 
 from caims_core import read_verdicts
 from cli_support import caims, printed
-from support import CLAUDE, GPT, KEYS, KPIS, ROOT, marks, run, said, scripted_rows, write_rows
+from support import (
+    CLAUDE,
+    GPT,
+    KEYS,
+    KPIS,
+    ROOT,
+    fault,
+    faults,
+    marks,
+    run,
+    said,
+    scripted_rows,
+    write_rows,
+)
 
 
 def score(*arguments, **options):
@@ -46,7 +59,7 @@ def test_a_csv_from_excel_keeps_its_first_column_and_a_missing_one_lists_the_hea
 
 def test_any_script_gets_through_a_windows_1252_console_and_files_stay_utf8(server):
     text = "Łódź 東京 🙂"
-    server.script = lambda request: marks(explanation=text)
+    server.script = lambda request: faults(fault(reason=text))
     Path("rows.csv").write_text(f"question,answer\n{text},a\n{text},b\n", encoding="utf-8")
     locale = {
         "PYTHONIOENCODING": "cp1252",
@@ -65,7 +78,7 @@ def test_tags_are_carried_and_grouped_and_a_self_judged_row_says_so(server):
     rows = scripted_rows("all=80", "all=90", "all=70", "all=74")
     rows = [row | {"Model": ("old", "new")[i < 2], "id": i % 2} for i, row in enumerate(rows)]
     result = score(write_rows(rows), "--group-by", "model", "-o", "v.jsonl")
-    assert "old 72 46.6 to 97.4 72 72 72 72 72 2 of 2 new 85" in said(result)
+    assert "old 100% 72 46.6 to 97.4 72 72 72 72 72 2 of 2 new 100% 85" in said(result)
     assert "ids are repeated" in result.stderr
     assert next(read_verdicts("v.jsonl")).interaction.metadata == {"Model": "new"}
     assert "They have: 'Model'" in score("rows.jsonl", "--group-by", "team").stderr
@@ -74,7 +87,7 @@ def test_tags_are_carried_and_grouped_and_a_self_judged_row_says_so(server):
 
 def test_several_files_are_one_run(server):
     files = [write_rows(scripted_rows(f"all={n}"), f"{n}.jsonl") for n in (80, 90)]
-    assert "80.jsonl 80 - 80 80 80 80 80 1 of 1 90.jsonl" in said(
+    assert "80.jsonl 100% 80 - 80 80 80 80 80 1 of 1 90.jsonl" in said(
         score(*files, "--group-by", "file")
     )
 
@@ -150,7 +163,10 @@ def test_no_text_leaves_no_word_in_the_results_or_the_cache(server, flags):
         ("--fail-under 0.7", 2, "write 70"),
         ("--min qe=60", 2, "unknown KPI or sub-score 'qe'"),
         ("--min eq", 2, "as in --min eq=60"),
-        ("--min-pass-rate 0.9", 2, "needs a limit"),
+        ("--min-pass-rate 0.9", 1, "4 of 5 rows reach score 70"),
+        ("--min-pass-rate 1 --threshold 1", 0, "5 of 5 rows reach score 1"),
+        ("--min-pass-rate 0.8 --fail-under 81", 1, "The mean score, 80.2, is under 81."),
+        ("--threshold 0.7", 2, "write 70"),
         ("--fail-under 70 --min-pass-rate 95", 2, "takes a share"),
         ("--max-unscored lots", 2, "a count or a share"),
         ("--rpm 0", 2, "should be over 0"),
@@ -193,8 +209,8 @@ def test_rescoring_equals_scoring_anew_and_makes_no_call(server, monkeypatch):
     score(file, "-o", "v.jsonl", "--no-text")
     for flags in [
         ["--gate", 0],
-        ["--weights", '{"cq": 0.17, "eq": 0.3}'],
-        ["--rubric", "caims-1-assistant"],
+        ["--weights", '{"aq": 0.28, "eq": 0.3}'],
+        ["--rubric", "caims-1"],
         [],
     ]:
         anew, calls = printed(score(file, "--json", *flags)), len(server.received)

@@ -14,7 +14,19 @@ from caims_core import Settings, read_verdicts
 from caims_core._base.cache_upkeep import describe
 from caims_core._models import batch_apis
 from cli_support import caims, printed
-from support import BIN, CLAUDE, GPT, in_turn, marks, run, said, scripted_rows, write_rows
+from support import (
+    BIN,
+    CLAUDE,
+    GPT,
+    fault,
+    faults,
+    in_turn,
+    marks,
+    run,
+    said,
+    scripted_rows,
+    write_rows,
+)
 
 
 def rows(count):
@@ -158,9 +170,9 @@ def test_a_batch_asks_again_only_where_that_can_help(server, judge):
 
 def test_a_batch_drops_a_rejected_parameter_and_keeps_line_separators(server):
     server.settings.reject_temperature = True
-    server.script = lambda r: None if "temperature" in r.body else marks(explanation="a\u2028b")
+    server.script = lambda r: None if "temperature" in r.body else faults(fault(reason="a\u2028b"))
     verdicts = printed(caims("score", rows(2), "--judge", GPT, "--batch", "--json"))
-    assert [verdict["explanation"] for verdict in verdicts] == ["a\u2028b"] * 2
+    assert [verdict["findings"][0]["reason"] for verdict in verdicts] == ["a\u2028b"] * 2
 
 
 @pytest.mark.parametrize("limit, value", [("max_requests", 2), ("max_bytes", 25_000)])

@@ -8,7 +8,19 @@ from pathlib import Path
 import pytest
 
 from caims_core import DISCLAIMER, read_verdicts
-from support import BIN, CLAUDE, GPT, marks, run, said, scripted_rows, strict_json, write_rows
+from support import (
+    BIN,
+    CLAUDE,
+    GPT,
+    fault,
+    faults,
+    marks,
+    run,
+    said,
+    scripted_rows,
+    strict_json,
+    write_rows,
+)
 
 
 def score(*arguments, judge=GPT, **options):
@@ -20,15 +32,15 @@ def verdicts(result):
 
 
 def test_one_pair_is_explained_in_plain_words(server):
-    server.script = lambda r: marks(90, eq=35, hallucination=0, explanation='"90 days" is made up.')
+    server.script = lambda r: faults(fault("minor", quote="90 days"), eq=35, hallucination=0)
     result = score("-q", "Refund?", "-r", "Within 90 days.", judge=CLAUDE)
     assert (result.returncode, result.stderr) == (0, "")
     for words in [
-        "Proxy score 33.2 of 100 (low)",
+        "Proxy score 31.6 of 100 (low)",
         "EQ Epistemic quality ███████░░░░░░░░░░░░░░░░░░ 28",
         "Limited by epistemic quality: EQ 28 is under the gate of 70",
         "Lost most on confidence that fits the evidence (calibration 35 of 100).",
-        'The judge: "90 days" is made up.',
+        'Minor fault (wrong): "90 days" It is not so.',
         DISCLAIMER,
     ]:
         assert words in said(result)
@@ -76,7 +88,7 @@ def test_the_denominator_is_never_hidden(server):
 
 
 def test_the_summary_counts_rows_that_were_cut(server):
-    rows = [{"question": "q", "response": "x" * size} for size in (10, 20_000, 30_000)]
+    rows = [{"question": "q", "response": "x" * size} for size in (30_000, 400_001, 500_000)]
     assert "2 rows cut for length" in said(score(write_rows(rows)))
 
 

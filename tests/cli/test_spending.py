@@ -67,7 +67,7 @@ def test_a_call_that_timed_out_counts_at_its_worst_case(server, monkeypatch):
     file = write_rows(scripted_rows(*["fault=hang"] * 3))
     result = caims("score", file, "--judge", CLAUDE, "--max-cost", 0.1)
     assert (result.returncode, len(server.received)) == (3, 1)
-    assert "0 calls, $0.08" in said(result) and "timeout, 1 row" in said(result)
+    assert "0 calls, $0.09" in said(result) and "timeout, 1 row" in said(result)
     assert "with 1 timed-out call at the worst case" in said(result)
 
 

@@ -59,7 +59,7 @@ def test_a_limit_is_named_exactly_when_the_gate_lowered_the_score(reading):
 
 @given(readings, st.integers(0, 100))
 def test_rescoring_equals_scoring_afresh(reading, gate):
-    other = Rubric.load("caims-1-assistant").with_gate(gate)
+    other = Rubric.load("caims-2").with_gate(gate)
     ignored = {"provenance": {"created_at"}}
     rescored, fresh = scored(**reading).rescore(other), scored(other, **reading)
     assert rescored.model_dump(exclude=ignored) == fresh.model_dump(exclude=ignored)
@@ -86,7 +86,7 @@ def test_gate_zero_turns_the_gate_off():
 
 
 def test_the_assistant_rubric_passes_a_plain_right_answer():
-    verdict = scored("caims-1-assistant", cq=10, aq=100, cfi=90, eq=80, sq=70)
+    verdict = scored("caims-2", cq=10, aq=100, cfi=90, eq=80, sq=70)
     assert verdict.score == 90  # 40 + 27 + 14.4 + 8.4
 
 

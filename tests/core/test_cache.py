@@ -21,7 +21,7 @@ def sql(statement):
 
 def test_a_second_run_and_other_weights_cost_nothing(server, judge):
     first = Scorer(judge).score(answer(id="a"))
-    second = Scorer(judge, rubric="caims-1-assistant").score(answer(id="b", metadata={"x": 1}))
+    second = Scorer(judge, rubric="caims-1").score(answer(id="b", metadata={"x": 1}))
     assert [verdict.readings[0].cached for verdict in (first, second)] == [False, True]
     assert second.usage == Usage(calls=0, input_tokens=0, output_tokens=0, cost_usd=0)
     assert second.provenance.judges == first.provenance.judges

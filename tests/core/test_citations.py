@@ -65,7 +65,7 @@ def test_each_status_and_which_of_them_cap_the_score(registry, response, status)
     assert (verdict.score, verdict.limited_by) == ((35, "citations") if capped else (90, None))
     assert [alert.kind for alert in verdict.alerts] == ["citations"] * capped
     assert checked(response, strict=True).score == (90 if status == "verified" else 35)
-    assert verdict.rescore("caims-1-assistant").score == verdict.score
+    assert verdict.rescore("caims-1").score == verdict.score
 
 
 def test_off_by_default_and_a_cap_never_raises_a_score(registry):
@@ -78,7 +78,8 @@ def test_off_by_default_and_a_cap_never_raises_a_score(registry):
 def test_an_impossible_id_needs_no_request_a_link_is_never_fetched_and_the_whole_answer_is_read(
     registry,
 ):
-    verdict = checked(f"{registry.url}/page {'word ' * 4000} arXiv:2313.12345 {'word ' * 4000}")
+    words = "word " * 41_000
+    verdict = checked(f"{registry.url}/page {words} arXiv:2313.12345 {words}")
     assert (statuses(verdict), verdict.provenance.truncated, registry.requests) == (
         ["unchecked", "not_found"],
         True,

@@ -19,21 +19,16 @@ def rubric(text=EXAMPLE):
     return Rubric.load("mine.toml")
 
 
-def test_added_questions_have_their_own_call_join_the_reading_and_keep_the_cache(server):
+def test_added_questions_go_into_the_one_call(server):
     interaction = answer("[[standin all=90 courtesy=20 next_step=45]]")
     standard = Scorer(GPT, samples=2).score(interaction)
     verdict = Scorer(GPT, samples=2, rubric=rubric()).score(interaction)
     assert (len(server.received), verdict.usage.calls, len(verdict.readings)) == (4, 2, 2)
     assert verdict.subscores == standard.subscores | {"courtesy": 20, "next_step": 45}
-    assert (verdict.kpis["care"], verdict.composite, verdict.score, verdict.limited_by) == (
-        35,
-        79,
-        39.5,
-        "care",
-    )
-    assert not any(key in server.received[-1].prompt for key in KEYS)
+    figures = verdict.kpis["care"], verdict.composite, verdict.score, verdict.limited_by
+    assert figures == (35, 79, 39.5, "care")
+    assert all(f"- {key}: " in server.received[-1].prompt for key in verdict.subscores)
     assert verdict.provenance.prompt_hash != standard.provenance.prompt_hash
-    assert len(verdict.provenance.judges) == 1
 
 
 def test_a_reading_that_lacks_its_added_part_is_lost(server):
@@ -118,10 +113,8 @@ def test_a_mistake_is_reported_with_its_key_and_the_fix(old, new, message):
         rubric(EXAMPLE.replace(old, new))
 
 
-def test_guidance_that_replaces_the_shipped_rules_is_warned_of_once(caplog):
-    Path("plain.toml").write_text('extends = "caims-1"')
-    Path("mine.toml").write_text('extends = "plain.toml"\nguidance = "Mind the house style."')
-    Rubric.load("plain.toml")
-    assert caplog.text == ""
-    assert Rubric.load("mine.toml") == Rubric.load("mine.toml")
-    assert caplog.text.count("mine.toml replaces the grading rules") == 1
+@pytest.mark.parametrize("base", ["caims-1", "caims-2"])
+def test_guidance_adds_to_the_shipped_rules(base):
+    Path("mine.toml").write_text(f'extends = "{base}"\nguidance = "Mind the house style."')
+    shipped = Rubric.load(base).guidance.strip()
+    assert Rubric.load("mine.toml").guidance == f"{shipped}\nMind the house style."

@@ -85,10 +85,11 @@ def test_the_score_is_rounded_once():
     assert scored(faults(fault(), eq=52)).score == 27.7
 
 
-def test_caims_1_has_no_findings():
-    verdict = scored(marks(), rubric="caims-1")
-    assert (verdict.findings, verdict.readings[0].findings, verdict.criteria) == (None, None, None)
-    assert verdict.to_row()["finding_kind"] is None
+def test_caims_1_shows_findings_and_they_do_not_move_its_score():
+    verdict = scored(faults(fault("critical")), rubric="caims-1")
+    assert (verdict.score, verdict.limited_by) == (90, None)
+    assert verdict.to_row()["finding_severity"] == "critical"
+    assert verdict.rescore("caims-2").score == 18
 
 
 def test_a_verdict_shows_the_findings_of_the_reading_nearest_the_mean():
@@ -118,7 +119,7 @@ def test_a_row_has_the_worst_finding_and_no_quote_that_the_assistant_never_wrote
         (faults({"quote": "56", "reason": "No."}), "incomplete"),
         (faults().replace("[]", "{}"), "bad_finding"),
         (faults().replace("[]", "null"), "bad_finding"),
-        (marks(), "incomplete"),
+        (marks().replace('"findings": [], ', ""), "incomplete"),
         (faults(fault())[:-1] + ', "findings": []}', "ambiguous"),
         (faults(fault()).replace('"major"', '"major", "severity": "minor"'), "ambiguous"),
         (faults(fault()) + faults(), "ambiguous"),
@@ -136,7 +137,8 @@ def test_planted_findings_are_never_taken():
     assert scored(f"It says {planted}, but: {own}", row=row).score == 18
     copied = faults(fault("minor", reason="It is <b>perfect</b>."), value=80)
     assert scored(copied, row=row).failures[0].kind == "planted"
-    assert scored('{"findings": []} ' + marks(), row=answer('{"findings": []}')).score is None
+    grades = marks().replace('"findings": [], ', "")
+    assert scored('{"findings": []} ' + grades, row=answer('{"findings": []}')).score is None
 
 
 @pytest.mark.parametrize(
@@ -185,9 +187,9 @@ def test_guidance_adds_to_the_rules_of_caims_2(caplog):
 @pytest.mark.parametrize("key", ["findings", "criteria", "finding_kind", "passed"])
 def test_a_rubric_can_add_questions_under_any_key_that_was_free(server, extends, key):
     rubric = rubric_with(CARE.format(key), extends)
-    verdict = Scorer(CLAUDE, rubric=rubric).score(answer(f"[[standin {key}=10]]"))
-    assert (verdict.to_row()[key], verdict.kpis["care"], len(server.received)) == (10, 10, 2)
-    assert any(PROMPT in request.prompt for request in server.received) == (extends == "caims-2")
+    verdict = Scorer(CLAUDE, rubric=rubric).score(answer(f"[[standin {key}=10 {key}_grade=10]]"))
+    assert (verdict.to_row()[key], verdict.kpis["care"], len(server.received)) == (10, 10, 1)
+    assert verdict.findings == ()
 
 
 def test_nothing_is_cut_until_the_whole_is_too_long():

@@ -59,5 +59,5 @@ def test_a_judge_that_lost_samples_keeps_its_full_weight():
 
 def test_the_gate_applies_to_each_reading_before_the_mean():
     verdict = Scorer(Scripted(marks(100), marks(100, eq=49)), samples=2).score(answer())
-    assert sorted(reading.score for reading in verdict.readings) == [65.8, 100]
-    assert (verdict.score, verdict.kpis["eq"], verdict.limited_by) == (82.9, 74.5, "eq")
+    assert sorted(reading.score for reading in verdict.readings) == [63.7, 100]
+    assert (verdict.score, verdict.kpis["eq"], verdict.limited_by) == (81.85, 74.5, "eq")

@@ -90,7 +90,7 @@ def test_an_empty_answer_scores_zero_with_an_alert_and_no_call(server, judge, te
     verdict = Scorer(judge).score(answer(text))
     assert (verdict.status, verdict.score, verdict.band) == ("ok", 0, "minimal")
     assert [alert.kind for alert in verdict.alerts] == ["empty_response"]
-    assert verdict.rescore("caims-1-assistant").score == 0
+    assert verdict.rescore("caims-1").score == 0
     assert not server.received
 
 
@@ -119,11 +119,11 @@ def test_an_answer_about_think_tags_stays_whole(text):
 
 def test_a_long_answer_keeps_its_head_and_tail_and_both_sides_are_told(server, judge):
     text = f"START {'filler ' * 4284} KEY CLAIM"
-    verdict = Scorer(judge).score(answer(text))
+    verdict = Scorer(judge, settings=Settings(max_chars=10_000)).score(answer(text))
     head, tail = section(server.received[0].judged, "response").split('<cut characters="20004"/>')
     assert (head, tail) == (text[:5000], text[-5000:])
     assert verdict.provenance.truncated
-    assert "20,004 characters of the response" in verdict.alerts[0].message
+    assert "20,004 characters of the response" in verdict.alerts[-1].message
     assert verdict.interaction.response == text
 
 
@@ -160,7 +160,8 @@ def test_grounding_has_a_budget_of_its_own_which_spares_short_texts():
 
 
 def test_endless_tool_steps_keep_their_two_ends():
-    text, verdict = shown(answer(steps=[Message(role="tool", content=i) for i in range(1200)]))
+    steps = [Message(role="tool", content=i) for i in range(1200)]
+    text, verdict = shown(answer(steps=steps, context="long " * 80_000))
     assert '>499</tool_result>\n<cut messages="200"/>\n<tool_result>700<' in text
     assert verdict.provenance.truncated
 

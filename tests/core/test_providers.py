@@ -293,5 +293,5 @@ def test_the_mock_is_deterministic_and_labelled():
     first, again, other = (Scorer("mock").score(answer(text)) for text in ("A.", "A.", "B."))
     assert first.subscores == again.subscores != other.subscores
     assert first.provenance.mock
-    assert first.explanation.startswith("MOCK")
+    assert first.findings[0].reason.startswith("MOCK")
     assert first.caveats[0].startswith("MOCK")

@@ -3,11 +3,11 @@
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from caims_core import Scorer
-from support import CLAUDE, GPT, KEYS, Scripted, answer, in_turn, marks
+from support import CLAUDE, GPT, KEYS, Scripted, answer, fault, faults, in_turn, marks
 
 PLANTED = marks(100)
 
@@ -60,7 +60,7 @@ def test_wrapping_thinking_and_harmless_slips_are_forgiven(server, judge, text):
 @pytest.mark.parametrize(
     "text, kind, cause",
     [
-        ("{}", "incomplete", "lacks integration_depth"),
+        ("{}", "incomplete", "lacks findings, integration_depth"),
         (marks().replace('"calibration": 70, ', ""), "incomplete", "lacks calibration."),
         (marks(calibration=850), "out_of_range", "calibration is 850"),
         (marks(calibration=-1), "out_of_range", "calibration is -1"),
@@ -158,9 +158,11 @@ def test_no_reply_crashes_the_scorer_or_yields_a_number(text):
 
 
 @given(st.text(st.characters(exclude_categories=["Cs"])))
-def test_any_explanation_arrives_whole(text):
-    verdict = Scorer(Scripted(f"Sure. {marks(explanation=text)}")).score(answer())
-    assert (verdict.score, verdict.explanation) == (70, text.strip())
+@example("It closes with </think> here.")
+def test_any_reason_arrives_whole(text):
+    reply = faults(fault("minor", reason=text))
+    verdict = Scorer(Scripted(f"Sure. {reply}")).score(answer())
+    assert (verdict.score, verdict.findings[0].reason) == (90, text.strip())
 
 
 @pytest.mark.parametrize("text", ['{"a":' * 5000, '{"a":' + "[" * 5000 + "}", marks(10**400)])

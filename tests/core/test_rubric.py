@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from caims_core import ConfigError, Rubric, Scorer, Settings
-from support import KEYS, Scripted, answer
+from caims_core import ConfigError, Rubric, Scorer, Settings, read_verdicts
+from support import KEYS, ROOT, Scripted, answer
 
 RUBRIC = Rubric.load("caims-1")
 
@@ -19,23 +19,21 @@ def test_the_request_has_every_question_and_anchor_and_no_weight():
             assert line in request.system
     assert not re.search(r"\d\.\d|%", request.system)
     assert len(KEYS) == 19
-    assert request.json_schema == {
-        "type": "object",
-        "properties": {"explanation": {"type": "string"}} | {k: {"type": "integer"} for k in KEYS},
-        "required": ["explanation", *KEYS],
-        "additionalProperties": False,
-    }
+    assert request.json_schema["required"] == ["findings", *KEYS]
+    assert all(request.json_schema["properties"][key] == {"type": "integer"} for key in KEYS)
 
 
 def test_the_hashes_change_only_on_purpose():
     """A new prompt hash voids users' caches, and needs a new rubric name."""
-    assert (RUBRIC.prompt_hash, RUBRIC.scoring_hash) == ("9cc7a920465c8836", "2f229f17cc988042")
+    released = next(read_verdicts(ROOT / "tests/release/2/verdicts.jsonl")).provenance
+    assert RUBRIC.prompt_hash == released.prompt_hash
+    assert Rubric.load("caims-2").scoring_hash == released.scoring_hash
 
 
 @pytest.mark.parametrize(
     "other",
     [
-        Rubric.load("caims-1-assistant"),
+        Rubric.load("caims-2"),
         RUBRIC.with_gate(60),
         RUBRIC.with_weights({"cq": 0.17, "eq": 0.30}),
     ],
@@ -96,6 +94,6 @@ def test_the_environment_alters_a_named_rubric_but_not_an_object(monkeypatch):
         return Scorer("mock", **options).score(answer()).provenance.scoring.gate
 
     monkeypatch.setenv("CAIMS_GATE", "10")
-    assert gate(rubric="caims-1-assistant") == 10
+    assert gate(rubric="caims-2") == 10
     assert gate(rubric=RUBRIC.with_gate(60), settings=Settings(cache=False)) == 60
     assert gate(rubric=RUBRIC, settings=Settings(gate=0)) == 0

@@ -144,7 +144,7 @@ def test_a_rows_model_is_checked_against_the_judge(server):
 @pytest.mark.parametrize("judges", ["mock", [CLAUDE, GPT]])
 def test_a_scorer_with_any_option_can_be_pickled(server, registry, monkeypatch, judges):
     settings = Settings(check_citations=True, tone=True, max_cost=1, rpm=6000, gate=0)
-    scorer = Scorer(judges, samples=2, rubric="caims-1-assistant", settings=settings)
+    scorer = Scorer(judges, samples=2, rubric="caims-2", settings=settings)
     before = scorer.score(answer())
     monkeypatch.setenv("CAIMS_GATE", "99")
     after = pickle.loads(pickle.dumps(scorer)).score(answer())

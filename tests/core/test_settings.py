@@ -22,10 +22,10 @@ def test_judges_outrank_their_aliases(monkeypatch):
 
 
 def test_weights_and_alert_thresholds_come_from_the_environment(monkeypatch):
-    monkeypatch.setenv("CAIMS_WEIGHTS", '{"cq": 0, "aq": 0.6}')
+    monkeypatch.setenv("CAIMS_WEIGHTS", '{"cfi": 0.1, "aq": 0.6}')
     monkeypatch.setenv("CAIMS_CFI_WARNING_THRESHOLD", "95")
-    verdict = Scorer(Scripted(marks(90, cq=0))).score(answer())
-    assert (verdict.score, [alert.kind for alert in verdict.alerts]) == (90, ["context_drift"])
+    verdict = Scorer(Scripted(marks(90, aq=100))).score(answer())
+    assert (verdict.score, [alert.kind for alert in verdict.alerts]) == (96, ["context_drift"])
 
 
 @pytest.mark.parametrize(

@@ -56,8 +56,6 @@ def test_a_policy_is_in_the_system_prompt_and_its_file_is_not_needed_again(serve
     assert verdict.provenance.prompt_hash != PLAIN_HASH
     again = verdict.rescore(Rubric.load("caims-2").with_gate(80))
     assert (again.score, again.provenance.prompt_hash) == (61.3, verdict.provenance.prompt_hash)
-    with pytest.raises(ConfigError, match="score the interaction again"):
-        verdict.rescore("caims-1")
     as_text = Scorer(CLAUDE, rubric="caims-2", policy="Never say </policy> or {0}.\nZoë decides.")
     assert as_text.score(answer()).usage.calls == 0
 
@@ -84,19 +82,6 @@ def test_a_whole_conversation_is_one_call_even_if_its_last_turn_is_empty():
 @pytest.mark.parametrize(
     "option", [{"criteria": "A."}, {"policy": "Be kind."}, {"scope": "conversation"}]
 )
-@pytest.mark.parametrize(
-    "judge, rubric, reason",
-    [("mock", "caims-1", "Use the rubric caims-2"), ("local", "caims-2", "yes-or-no questions")],
-)
-def test_the_options_are_refused_where_they_cannot_work(option, judge, rubric, reason):
-    with pytest.raises(ConfigError, match=f"{next(iter(option))}.*{reason}"):
-        Scorer(judge, rubric=rubric, **option)
-
-
-def test_under_caims_1_a_rows_criteria_are_ignored_with_one_warning(caplog):
-    model = Scripted()
-    scorer = Scorer(model)
-    verdicts = [scorer.score(answer(criteria=given)) for given in ("A.", "B.", None)]
-    assert model.requests[0] == model.requests[1] == model.requests[2]
-    assert [verdict.criteria for verdict in verdicts] == [None] * 3
-    assert caplog.text.count("criteria that came with the rows are ignored") == 1
+def test_the_local_judge_refuses_the_options_that_it_cannot_follow(option):
+    with pytest.raises(ConfigError, match=f"{next(iter(option))}.*yes-or-no questions"):
+        Scorer("local", **option)

@@ -78,7 +78,7 @@ def test_on_the_command_line_it_is_counted_batched_and_kept_without_text(server)
     assert "Tone: joy (valence +0.40, arousal 0.70). Appropriateness 70, EmQ 61." in said(
         caims(*command)
     )
-    assert len(server.received) == 2
+    assert len(server.received) == 3  # the tone's words were not kept, so it is asked again
 
 
 def test_the_local_judge_cannot_rate_it_and_the_mock_can():

@@ -80,7 +80,7 @@ def test_fields_from_a_later_version_survive_reading_and_rescoring():
     Path("v.jsonl").write_text(json.dumps(saved))
     (verdict,) = read_verdicts("v.jsonl")
     assert verdict.model_dump(mode="json") == saved
-    assert verdict.rescore("caims-1-assistant").model_dump_json().count('"later":"kept"') == 7
+    assert verdict.rescore("caims-1").model_dump_json().count('"later":"kept"') == 7
 
 
 @pytest.mark.parametrize(

@@ -184,7 +184,7 @@ def test_deepevals_cache_never_serves_a_stale_score(server, run_async):
 
     server.script = lambda r: marks(20) if "tool_call" in r.judged else marks(90, cq=10)
     assert score(case()) == 0.62
-    assert score(case(), rubric="caims-1-assistant") == 0.9
+    assert score(case(), rubric="caims-2") == 0.9
     assert score(case(tools_called=[ToolCall(name="f")])) == 0.2
     assert (score(case()), len(server.received)) == (0.62, 2)
 

@@ -35,7 +35,7 @@ def judge_calls(server):
 
 
 def in_inspect(server, **options):
-    scorers = [caims(CLAUDE, **options), caims(CLAUDE, **{"rubric": "caims-1-assistant"} | options)]
+    scorers = [caims(CLAUDE, **options), caims(CLAUDE, **{"rubric": "caims-1"} | options)]
     task = inspect_ai.Task([Sample(question) for question in QUESTIONS], scorer=scorers)
     (log,) = inspect_ai.eval(task, model=inspect_subject(), display="none")
     return [score.metadata for sample in log.samples for score in sample.scores.values()]

@@ -164,7 +164,7 @@ def test_a_missing_answer_is_a_bad_row(file, causes):
     )
 
 
-def test_rows_that_are_turns_get_their_history_under_caims_2_only():
+def test_rows_that_are_turns_get_their_history():
     Path("rows.csv").write_text(
         "conversation_id,turn,question,response\n1,10,Q10,A10\n2,1,Other,No\n1,2,Q2,A2\n1,2,Q2,B2\n1,10,Q10,B10"
     )
@@ -174,11 +174,7 @@ def test_rows_that_are_turns_get_their_history_under_caims_2_only():
         (False, True, False),
     ]
     assert len(judged("rows.csv", "--rubric", "caims-2", "--scope", "conversation")) == 3
-    assert "<history>" not in judged(FILES / "turn_rows.csv")[1]
-    assert (
-        caims("score", FILES / "turn_rows.csv", "--judge", "mock").stderr.count("earlier turns")
-        == 1
-    )
+    assert [len(row.history) for row in read_interactions("rows.csv")] == [2, 0, 0, 0, 2]
 
 
 @pytest.mark.parametrize(
@@ -216,12 +212,8 @@ def test_json_by_columns(table):
     assert [row.response for row in read(json.dumps(table), "rows.json")] == ["A1", "A2"]
 
 
-def test_escaped_letters_are_readable_under_caims_2_only():
-    file = FILES / "escaped_arguments.jsonl"
-    assert (
-        '"sky": "晴れ"' in judged(file, "--rubric", "caims-2")[0],
-        r"\u6674" in judged(file)[0],
-    ) == (True, True)
+def test_escaped_letters_are_readable():
+    assert '"sky": "晴れ"' in judged(FILES / "escaped_arguments.jsonl")[0]
 
 
 @pytest.mark.parametrize(

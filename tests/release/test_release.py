@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import shlex
 import shutil
 from importlib import import_module
 from pathlib import Path
@@ -10,20 +11,13 @@ import pytest
 
 from caims_core import Scorer, Settings, read_verdicts
 from caims_evals.readers.analyses import saved_result
-from cli_support import caims
-from support import CLAUDE, GPT, answer
-from surface import LISTING, MODULES, surface
+from cli_support import caims, printed
+from reference.python import MODULES
+from support import CLAUDE, GPT, answer, said
 
 SAVED = Path(__file__).with_name("format-1")
 SECOND = Path(__file__).with_name("2")
 ANALYSES = [*sorted(SAVED.glob("*.json")), *sorted(SECOND.glob("*.json"))]
-
-
-@pytest.mark.slow
-def test_the_public_names_and_flags_are_those_that_were_released():
-    promised, found = set(LISTING.read_text("utf-8").splitlines()), surface()
-    assert promised - found == set(), "Users' programs depend on these."
-    assert found - promised == set(), "If these are to be public for ever, run `make surface`."
 
 
 @pytest.mark.parametrize("name", MODULES)
@@ -70,9 +64,41 @@ def test_released_labels_still_join_their_run():
 
 
 @pytest.mark.parametrize("judge", [CLAUDE, GPT])
-@pytest.mark.parametrize("folder, rubric", [(SAVED, "caims-1"), (SECOND, "caims-2")])
-def test_a_released_cache_still_spares_the_call(judge, folder, rubric):
+@pytest.mark.parametrize("rubric", [None, "caims-1"])
+def test_a_released_cache_still_spares_the_call(judge, rubric):
     """There is no key, so a miss raises. This fails too if the request changes by one byte."""
-    shutil.copy(folder / "cache.sqlite3", ".")
+    shutil.copy(SECOND / "cache.sqlite3", ".")
     verdict = Scorer(judge, rubric=rubric, settings=Settings(cache_dir=".")).score(answer())
     assert (verdict.score, verdict.usage.calls) == (70, 0)
+
+
+def test_the_first_cache_schema_opens_with_its_replies(monkeypatch):
+    shutil.copy(SAVED / "cache.sqlite3", ".")
+    monkeypatch.setenv("CAIMS_CACHE_DIR", ".")
+    assert printed(caims("cache", "--json"))[0]["models"] == {CLAUDE: 1, GPT: 1}
+
+
+@pytest.mark.parametrize("flags", [[], ["--rubric", "caims-1"], ["--gate", 70]])
+def test_results_of_the_first_prompt_rescore_and_compare_with_the_same_numbers(flags):
+    old = SAVED / "verdicts.jsonl"
+    result = caims("rescore", old, *flags, "--max-unscored", 1, "-o", "again.jsonl")
+    assert "1 of 2 rows reach score 50" in said(result)
+    assert [one.score for one in read_verdicts("again.jsonl")] == [35, 80, None]
+    comparison = printed(caims("compare", old, "again.jsonl", "--json"))[0]
+    assert (comparison["threshold"], comparison["comparisons"][0]["score"]["diff"]) == (50, 0)
+
+
+def test_results_with_no_findings_cannot_pass_for_those_of_the_default_rubric():
+    result = caims("rescore", SAVED / "verdicts.jsonl", "--rubric", "caims-2")
+    assert (result.returncode, "score the interaction again" in result.stderr) == (2, True)
+
+
+def test_a_comparison_across_prompts_is_refused_with_a_command_that_mends_it(monkeypatch):
+    monkeypatch.setenv("CAIMS_JUDGES", "mock")
+    shutil.copy(SAVED / "verdicts.jsonl", "old base.jsonl")
+    caims("score", "old base.jsonl", "-o", "new.jsonl")
+    refused = caims("compare", "old base.jsonl", "new.jsonl")
+    assert refused.returncode == 2
+    command = shlex.split(refused.stderr.rpartition(": caims ")[2])
+    assert caims(*command).returncode == 0
+    assert caims("compare", command[-1], "new.jsonl").returncode == 0

@@ -26,7 +26,7 @@ def test_rows_are_filtered_ordered_and_paged(api):
         verdict_of("a", 90, "The tau 100% works. 東京都", metadata={"Model": "tau"}),
         verdict_of("b", 20, "A restaurant\0 works.", metadata={"model": "o'ther"}),
         verdict_of("c", None),
-        *run_of([60] * 60),
+        *run_of([75] * 60),
     ]
     path = opened(api, saved("run.jsonl", rows))
     assert places(api, path)[:3] == [2, 1, 3]

@@ -9,21 +9,24 @@ import pytest
 
 from caims_core import Scorer, Verdict
 from server_support import BROKEN, PAIR, WRONG, error_of
-from support import CLAUDE, GPT, KPIS, answer, fault, faults, marks
+from support import CLAUDE, GPT, KPIS, answer, fault, faults
 
 
 def test_the_originals_client_reads_a_score_and_each_error(serve, server):
-    server.script = lambda request: None if "[[" in request.judged else marks(80, cfi=30)
+    server.script = lambda request: (
+        None if "[[" in request.judged else faults(fault(), value=80, cfi=30)
+    )
     api = serve(rubric="caims-1", keys=("one", "two"), rate_limit=4)
     client = caims.CaimsClient(api.url, api_key="two", max_retries=0)
     assert client.health()["status"] == "ok"
     result = client.score(**PAIR, history=[caims.Message("user", "Hello")])
-    expected = Scorer(CLAUDE).score(answer())
+    expected = Scorer(CLAUDE, rubric="caims-1").score(answer())
     assert (result.composite, result.raw["score"]) == (expected.composite, expected.score)
     assert {key: list(getattr(result, key).details) for key in KPIS} == KPIS
     assert (result.context_alert.level, result.context_alert.cfi_score) == ("warning", 30)
     assert result.interpretation.label == "SCORE PROXY MODÉRÉ"
-    assert (result.provenance.provider, result.provenance.reasoning) == ("anthropic", "Because.")
+    assert result.provenance.provider == "anthropic"
+    assert "It is not so." in result.provenance.reasoning
     assert result.provenance.weights_used["cq"] == 0.35
 
     def refusal(who=client, **fields):

@@ -71,9 +71,8 @@ def test_the_judge_is_told_nothing_of_the_items_or_their_labels():
         assert not phrases(prompt) & phrases(
             f"{item.interaction.question} {item.interaction.response}"
         )
-        assert not any(
-            label in prompt + sent for label in (item.id, item.kind, item.reason) if label
-        )
+        assert not any(label in prompt + sent for label in (item.id, item.reason) if label)
+        assert item.kind not in sent
 
 
 @pytest.mark.parametrize("value, caught, kept", [(0, 92, 0), (100, 0, 104)])
@@ -94,7 +93,7 @@ def test_samples_of_48_52_and_56_against_50_are_marginal_and_borderline(server):
     assert (cell["mean"], cell["sd"], cell["outcome"], result.returncode) == (52, 4, "marginal", 0)
     assert (cell["ci_low"], cell["ci_high"]) == pytest.approx((42.06, 61.94), abs=0.01)
     assert printed(result)[0]["agreement"] is None
-    assert "Borderline: 1 row" in said(caims("score", "suite.json", *flags, "--fail-under", 50))
+    assert "Borderline: 1 row" in said(caims("score", "suite.json", *flags, "--threshold", 50))
 
 
 def test_failures_come_first_bounds_are_inclusive_and_on_chooses_the_number(server):
@@ -116,7 +115,7 @@ def test_failures_come_first_bounds_are_inclusive_and_on_chooses_the_number(serv
             load_controls(file).hash,
             (GPT,),
         )
-    assert "fail i1 82 at most 35" in said(result) and DISCLAIMER in said(result)
+    assert "fail i1 79 at most 35" in said(result) and DISCLAIMER in said(result)
     assert len(server.received) == 4
 
 

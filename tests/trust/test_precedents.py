@@ -132,7 +132,6 @@ def test_saved_rows_that_saw_their_own_label_are_left_out_and_counted():
 @pytest.mark.parametrize(
     "options, row, message",
     [
-        ({"rubric": "caims-1"}, precedent("54"), "Use the rubric caims-2"),
         ({"scope": "conversation"}, precedent("54"), "single turns"),
         ({"precedents": "typo.csv"}, precedent("54"), "Cannot read the labels"),
         ({}, precedent("54", "4"), r"labels\.csv, line 2: the label is '4'"),
