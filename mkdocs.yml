@@ -16,7 +16,6 @@ nav:
       - index.md
       - tutorial.md
       - glossary.md
-      - upgrading.md
   - How to:
       - gates.md
       - rag.md
