@@ -1,1 +1,6 @@
-"""Messages, errors, settings, the cache and the bridge between sync and async code."""
+"""Values, interactions, chat formats, settings, tables, statistics and threads."""
+
+import lazy_loader
+
+# The stub beside this file lists all that adapters may import from here.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

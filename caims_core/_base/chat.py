@@ -16,9 +16,8 @@ from caims_core._base.chat_parts import (
     words_of,
 )
 from caims_core._base.errors import InputError, describe_invalid
-from caims_core._base.foreign import dig, first_of
 from caims_core._base.messages import Message, ToolCall
-from caims_core._base.values import as_text
+from caims_core._base.values import as_text, dig, first_of
 
 _ROLES: dict[str, Any] = {
     **dict.fromkeys(["system", "developer"], "system"),

@@ -6,10 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from caims_core._base.errors import InputError
-from caims_core._base.foreign import dig, first_of
-from caims_core._base.media import media_of, not_shown
-from caims_core._base.messages import Message, ToolCall
-from caims_core._base.values import as_text
+from caims_core._base.messages import Message, ToolCall, media_of, not_shown
+from caims_core._base.values import as_text, dig, first_of
 from caims_core._base.words import plain
 
 

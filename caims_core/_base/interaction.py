@@ -12,9 +12,8 @@ from pydantic import Field, field_validator
 
 from caims_core._base.conversation import read_objects
 from caims_core._base.errors import InputError
-from caims_core._base.media import without_media
-from caims_core._base.messages import Message
-from caims_core._base.team_rules import Criteria
+from caims_core._base.messages import Message, without_media
+from caims_core._base.options import Criteria
 from caims_core._base.thinking import THINKING_CAVEAT, without_thinking
 from caims_core._base.values import Given, Id, JsonObject, Text
 

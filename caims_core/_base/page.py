@@ -6,6 +6,7 @@ from functools import singledispatch
 from html import escape
 from typing import Literal
 
+from caims_core._base.values import Saved, Text
 from caims_core._base.words import one_line
 
 Style = Literal["", "title", "aside", "warning", "good", "bad", "item"]
@@ -99,3 +100,23 @@ def _grid(grid: Grid, has_style_sheet: bool) -> str:
     table = f"<table>{caption}<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
     classes = f"caims-grid{' caims-wide' * (len(grid.headers) > 3)} mathjax_ignore tex2jax_ignore"
     return f'<div class="{classes}" tabindex="0">{table}</div>'
+
+
+class Analysis(Saved):
+    kind: str
+    format: Literal[1] = 1
+    caveats: tuple[Text, ...] = ()
+    disclaimer: str
+
+    def _repr_html_(self) -> str:
+        return as_html(page_of(self))
+
+
+def page_of(result: Analysis) -> Page:
+    yield from body_of(result, False)
+    yield from footer_of(result)
+
+
+def footer_of(result: Analysis) -> Page:
+    yield from (Line(caveat, "warning") for caveat in result.caveats)
+    yield Line(result.disclaimer, "aside")

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 
 from platformdirs import user_cache_path
 from pydantic import AfterValidator, Field, ValidationError, field_validator, model_validator
-from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from caims_core._base.errors import ConfigError, choices
 from caims_core._base.options import FROM_JSON, NO_BOOLEAN, Options, Percent
@@ -55,16 +55,20 @@ class Settings(BaseSettings, Options):
     """
 
     model_config = SettingsConfigDict(
-        env_prefix="CAIMS_", env_ignore_empty=True, frozen=True, allow_inf_nan=False
+        env_prefix="CAIMS_",
+        env_ignore_empty=True,
+        enable_decoding=False,
+        frozen=True,
+        allow_inf_nan=False,
     )
 
-    judges: Annotated[tuple[str, ...], NoDecode] = ()
+    judges: tuple[str, ...] = ()
     """The judges' names, with commas between them in the environment.
 
     ``CAIMS_JUDGES`` outranks its aliases ``CAIMS_ENSEMBLE_JUDGES`` and ``CAIMS_SCORING_MODEL``.
     """
     concurrency: Annotated[int, NO_BOOLEAN] = Field(default=8, ge=1)
-    """The most calls at once, for each scorer and event loop. Synchronous calls share one loop."""
+    """The most calls at once, for each scorer."""
     timeout: Annotated[float, NO_BOOLEAN] = Field(default=120, gt=0)
     """Seconds for one attempt at a call, not counting its wait in our queue.
 
@@ -74,7 +78,7 @@ class Settings(BaseSettings, Options):
     """Whether judges' replies are kept and used again."""
     cache_dir: Path = Field(default_factory=lambda: user_cache_path("caims-evals"))
     """Where they are kept. The default is in your user's cache folder."""
-    prices: Annotated[dict[str, Price], NoDecode, FROM_JSON] = Field(default_factory=dict)
+    prices: Annotated[dict[str, Price], FROM_JSON] = Field(default_factory=dict)
     """Dollars for a million tokens, by judge name or model id. They outrank the price list.
 
     An example is ``{"my-model": {"input": 2, "output": 10}}``, with ``cache_read`` and

@@ -1,1 +1,6 @@
 """Finds the references in an answer, and checks with registries that each is the work claimed."""
+
+import lazy_loader
+
+# The stub beside this file lists all that adapters may import from here.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

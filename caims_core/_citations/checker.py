@@ -5,24 +5,23 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
-from caims_core._base.cache import ReplyCache
-from caims_core._base.citation import Citation
 from caims_core._base.interaction import Interaction
 from caims_core._base.settings import Settings
 from caims_core._base.thinking import split_thinking
-from caims_core._citations.desk import Desk, Found
+from caims_core._citations.citation import Citation
 from caims_core._citations.identifiers import why_impossible
+from caims_core._citations.lookups import Found, Lookup, Outage
 from caims_core._citations.matching import Work, best_match, contradiction, folded, is_near_year
 from caims_core._citations.references import Reference, references_in
 from caims_core._citations.registries import Registries
-from caims_core._citations.transport import Outage
+from caims_core._models.cache import ReplyCache
 
 MOST_LOOKED_UP = 20
 _MOST_LISTED = 200
 
 
 @dataclass
-class Check:
+class CitationCheck:
     citations: list[Citation] = field(default_factory=list)
     caveats: dict[str, None] = field(default_factory=dict)
 
@@ -36,7 +35,7 @@ class Checker:
     def __init__(self, settings: Settings, cache: ReplyCache | None) -> None:
         self._registries = Registries(settings, cache)
 
-    def check(self, interaction: Interaction, *, keep: bool = True) -> Check:
+    def check(self, interaction: Interaction, *, keep: bool = True) -> CitationCheck:
         """``keep`` says whether the cache may hold what the registries said."""
         said = split_thinking(interaction.response)
         references = references_in(f"{said.answer}\n\n{said.unclear}".rstrip())
@@ -92,16 +91,16 @@ _Status = tuple[str, str | None, Work | None]
 
 class _Run:
     def __init__(self, registries: Registries, keep: bool) -> None:
-        self.check, self._registries, self._keep = Check(), registries, keep
-        self._known: dict[tuple[Desk, str], Found | Outage] = {}
+        self.check, self._registries, self._keep = CitationCheck(), registries, keep
+        self._known: dict[tuple[Lookup, str], Found | Outage] = {}
 
     def lacks(self, why: str) -> None:
         self.check.caveats[why] = None
 
     def prefetch(self, references: Sequence[Reference]) -> None:
         named = [one.identifier for one in references if one.identifier]
-        for kind, desk in (("arxiv", self._registries.arxiv), ("pmid", self._registries.pubmed)):
-            self._fetch(desk, (one.value for one in named if one.kind == kind))
+        for kind, lookup in (("arxiv", self._registries.arxiv), ("pmid", self._registries.pubmed)):
+            self._fetch(lookup, (one.value for one in named if one.kind == kind))
 
     def status(self, one: Reference, is_chosen: bool) -> _Status:
         if one.identifier and one.identifier.kind == "link":
@@ -115,14 +114,16 @@ class _Run:
         except Outage as outage:
             return "unchecked", str(outage), None
 
-    def _fetch(self, desk: Desk, keys: Iterable[str]) -> None:
-        wanted = [key for key in dict.fromkeys(keys) if (desk, key) not in self._known]
-        self._known |= {(desk, k): found for k, found in desk.find(wanted, keep=self._keep).items()}
+    def _fetch(self, lookup: Lookup, keys: Iterable[str]) -> None:
+        wanted = [key for key in dict.fromkeys(keys) if (lookup, key) not in self._known]
+        self._known |= {
+            (lookup, k): found for k, found in lookup.find(wanted, keep=self._keep).items()
+        }
 
-    def _find(self, desk: Desk, key: str) -> Found:
-        self._fetch(desk, [key])
-        if isinstance(found := self._known[desk, key], Outage):
-            name = desk.host.name
+    def _find(self, lookup: Lookup, key: str) -> Found:
+        self._fetch(lookup, [key])
+        if isinstance(found := self._known[lookup, key], Outage):
+            name = lookup.host.name
             self.lacks(
                 f"{name} could not be reached. What went unchecked does not count "
                 "against the answer."
@@ -133,12 +134,14 @@ class _Run:
     def _identified(self, one: Reference) -> _Status:
         assert one.identifier is not None
         kind, value, registries = one.identifier.kind, one.identifier.value, self._registries
-        desk = {"arxiv": registries.arxiv, "pmid": registries.pubmed}.get(kind, registries.handles)
+        lookup = {"arxiv": registries.arxiv, "pmid": registries.pubmed}.get(
+            kind, registries.handles
+        )
         names = [f"10.17487/RFC{value:0>4}", f"10.17487/RFC{value}"] if kind == "rfc" else [value]
-        if (name := next((name for name in names if self._find(desk, name)), None)) is None:
-            return "not_found", f"{desk.host.name} has no such identifier.", None
+        if (name := next((name for name in names if self._find(lookup, name)), None)) is None:
+            return "not_found", f"{lookup.host.name} has no such identifier.", None
         try:
-            found = self._find(registries.works if desk is registries.handles else desk, name)
+            found = self._find(registries.works if lookup is registries.handles else lookup, name)
         except Outage:
             if one.claim is not None:
                 raise

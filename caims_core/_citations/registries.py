@@ -10,11 +10,10 @@ from typing import Any
 from urllib.parse import quote
 from xml.etree import ElementTree
 
-from caims_core._base.cache import ReplyCache
 from caims_core._base.settings import Settings
-from caims_core._citations.desk import Desk, Found, Get
+from caims_core._citations.lookups import Found, Get, Lookup, Outage, Registry, Unreadable
 from caims_core._citations.matching import Work
-from caims_core._citations.transport import Host, Outage, Unreadable
+from caims_core._models.cache import ReplyCache
 
 Settled = dict[str, Found | Outage]
 _ATOM, _SEARCH = "{http://www.w3.org/2005/Atom}", "{http://a9.com/-/spec/opensearch/1.1/}"
@@ -26,23 +25,25 @@ class Registries:
     def __init__(self, settings: Settings, cache: ReplyCache | None) -> None:
         email = settings.contact_email
         doi, crossref = (
-            Host("doi.org", settings.doi_url, email),
-            Host("Crossref", settings.crossref_url, email),
+            Registry("doi.org", settings.doi_url, email),
+            Registry("Crossref", settings.crossref_url, email),
         )
         arxiv, pubmed = (
-            Host("arXiv", settings.arxiv_url, email),
-            Host("PubMed", settings.pubmed_url, email),
+            Registry("arXiv", settings.arxiv_url, email),
+            Registry("PubMed", settings.pubmed_url, email),
         )
         polite = {"mailto": email} if email else {}
-        self.handles = Desk(doi, "handles", _handle, cache, gap=0.05)
-        self.works = Desk(
+        self.handles = Lookup(doi, "handles", _handle, cache, gap=0.05)
+        self.works = Lookup(
             crossref, "works", partial(_work, polite), cache, gap=0.1 if email else 0.2
         )
-        self.search = Desk(
+        self.search = Lookup(
             crossref, "search", partial(_search, polite), cache, gap=0.34 if email else 1
         )
-        self.arxiv = Desk(arxiv, "query", _arxiv, cache, gap=3, batch=50)
-        self.pubmed = Desk(pubmed, "esummary", partial(_pubmed, email), cache, gap=0.34, batch=100)
+        self.arxiv = Lookup(arxiv, "query", _arxiv, cache, gap=3, batch=50)
+        self.pubmed = Lookup(
+            pubmed, "esummary", partial(_pubmed, email), cache, gap=0.34, batch=100
+        )
 
 
 def _in_path(doi: str) -> str:

@@ -1,1 +1,6 @@
 """Chat models behind one protocol, and the caller that retries, caches and limits them."""
+
+import lazy_loader
+
+# The stub beside this file lists all that adapters may import from here.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import Any
 
 from caims_core._base.errors import ConfigError, require_package
-from caims_core._models.backend import UnfinishedReply
-from caims_core._models.chat_text import plain_turns, system_text
-from caims_core._models.environment import require_variable, variable
+from caims_core._base.values import dig
+from caims_core._models.backend import UnfinishedReply, plain_turns, system_text
 from caims_core._models.hosted import HostedModel, Json
 from caims_core._models.negotiation import Optional, schema_and_effort
 from caims_core._models.prices import priced_usage
 from caims_core._models.protocol import Reply, Request, Stop, Usage
+from caims_core._models.providers import require_variable, variable
 
 _DEFAULT_MAX_TOKENS = 4096  # the API demands a limit
 _BEDROCK_VERSION = "bedrock-2023-05-31"  # Claude 4.6 and older refuse the SDK's own there
@@ -51,34 +51,33 @@ class AnthropicModel(HostedModel):
         parameters = {"max_tokens": max_tokens, "json_schema": bool(output), **effort}
         return {"model": self._model, **body}, parameters
 
-    def reply(self, message: Any, parameters: Json) -> Reply:
-        text = "".join(block.text for block in message.content or () if block.type == "text")
-        if message.stop_reason == "refusal" and message.stop_details:
-            text = text or f"category: {message.stop_details.category}"
+    def reply(self, message: Json, parameters: Json) -> Reply:
+        blocks, stop = message["content"] or (), message.get("stop_reason")
+        text = "".join(block["text"] for block in blocks if block["type"] == "text")
+        if stop == "refusal" and message.get("stop_details"):
+            text = text or f"category: {dig(message, 'stop_details', 'category')}"
         reply = Reply(
             text=text,
-            stop=_STOPS.get(message.stop_reason, "end"),
-            served_model=message.model,
-            usage=self._usage(message),
+            stop=_STOPS.get(str(stop), "end"),
+            served_model=message.get("model"),
+            usage=self._usage(message.get("usage") or {}, message.get("model")),
             parameters=parameters,
         )
-        if message.stop_reason not in _STOPS:
-            raise UnfinishedReply.of(reply, message.stop_reason)
+        if stop not in _STOPS:
+            raise UnfinishedReply.of(reply, stop)
         return reply
 
-    def _usage(self, message: Any) -> Usage | None:
-        usage = message.usage
-        if usage is None or usage.input_tokens is None:
+    def _usage(self, usage: Json, served: str | None) -> Usage | None:
+        if usage.get("input_tokens") is None:
             return None
-        read, written = usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0
+        read = usage.get("cache_read_input_tokens")
+        written = usage.get("cache_creation_input_tokens") or 0
         return priced_usage(
-            *(self.name, message.model, self._settings.prices),
-            *(usage.input_tokens + read + written, usage.output_tokens),
-            cache_read=usage.cache_read_input_tokens,
+            *(self.name, served, self._settings.prices),
+            *(usage["input_tokens"] + (read or 0) + written, usage.get("output_tokens")),
+            cache_read=read,
             cache_write=written,
-            for_an_hour=bool(
-                usage.cache_creation and usage.cache_creation.ephemeral_1h_input_tokens
-            ),
+            for_an_hour=bool(dig(usage, "cache_creation", "ephemeral_1h_input_tokens")),
         )
 
 

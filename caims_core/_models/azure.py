@@ -6,11 +6,11 @@ from typing import Any
 
 from caims_core._base.errors import require_package
 from caims_core._models.anthropic import AnthropicModel
-from caims_core._models.environment import require_variable, variable
 from caims_core._models.hosted import HostedModel, Json
 from caims_core._models.negotiation import Optional
 from caims_core._models.openai import OpenAIModel
 from caims_core._models.protocol import Request
+from caims_core._models.providers import require_variable, variable
 
 _SCOPE = "https://ai.azure.com/.default"
 _OLDER_SCOPE = "https://cognitiveservices.azure.com/.default"

@@ -1,20 +1,24 @@
 """The base of the package's own models, and the wrapper that makes a user's model one of them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
-from typing import Self
+from collections.abc import Awaitable, Callable, Hashable
+from functools import partial
+from typing import Self, TypeVar
 
 import anyio
 
 from caims_core._base.errors import CaimsError, ConfigError, ModelError
-from caims_core._base.settings import Settings
+from caims_core._base.messages import Message
+from caims_core._base.settings import Settings, is_given
+from caims_core._base.threads import on_loop
 from caims_core._models.prices import priced_usage
 from caims_core._models.protocol import ChatModel, Reply, Request
-from caims_core._models.room import seconds_for
+
+T = TypeVar("T")
 
 
 class Backend(ABC):
-    """A `ChatModel` that keeps its own time limit and prices its own replies.
+    """A model whose calls block, keep their own time limit, and price their own replies.
 
     Making one needs no key and imports no SDK, so a run that is all cached needs neither.
     """
@@ -25,6 +29,8 @@ class Backend(ABC):
     """Two models with the same one are interchangeable, credentials included. None is unique."""
     is_mock = False
     is_free = False
+    is_async = False
+    """Whether its calls are handed to an event loop."""
     in_process = False
     """Whether it computes here, and so takes one request at a time."""
     one_at_a_time = False
@@ -41,7 +47,7 @@ class Backend(ABC):
     def check(self) -> None:  # noqa: B027
         """Raise `ConfigError` if a key or a package is missing. Makes no request."""
 
-    async def probe(self) -> None:
+    def probe(self) -> None:
         """Raise `ConfigError` if a call is sure to fail, as far as can be learned for free."""
         self.check()
 
@@ -49,11 +55,11 @@ class Backend(ABC):
         """Whether the same request is known to get another reply next time."""
         return False
 
-    async def prepare(self) -> None:  # noqa: B027
+    def prepare(self) -> None:  # noqa: B027
         """Do the slow set-up, which must count neither as a call's time nor against a rate."""
 
     @abstractmethod
-    async def complete(self, request: Request, /) -> Reply: ...
+    def send(self, request: Request, /) -> Reply: ...
 
 
 class UnfinishedReply(ModelError):
@@ -71,7 +77,7 @@ class UnfinishedReply(ModelError):
 class UsersModel(Backend):
     """Any other `ChatModel`."""
 
-    reports_parameters = False
+    is_async, reports_parameters = True, False
 
     def __init__(self, model: ChatModel, settings: Settings) -> None:
         if missing := [n for n in ("name", "fingerprint", "complete") if not hasattr(model, n)]:
@@ -83,10 +89,10 @@ class UsersModel(Backend):
         self.identity = id(model), self.name, self.fingerprint
         self._model, self._settings = model, settings
 
-    async def complete(self, request: Request, /) -> Reply:
+    def send(self, request: Request, /) -> Reply:
+        seconds = seconds_for(request, self._settings)
         try:
-            with anyio.fail_after(seconds := seconds_for(request, self._settings)):
-                reply = await self._model.complete(request)
+            reply = awaited(partial(self._model.complete, request), seconds)
         except TimeoutError:
             raise timed_out(seconds) from None
         except CaimsError:
@@ -111,3 +117,62 @@ def timed_out(seconds: float) -> ModelError:
         kind="timeout",
         retryable=True,
     )
+
+
+def awaited(call: Callable[[], Awaitable[T]], seconds: float) -> T:
+    """Make an async model's call from a row's thread. Raises `TimeoutError`."""
+
+    async def in_time() -> T:
+        with anyio.fail_after(seconds):
+            return await call()
+
+    return on_loop(in_time)
+
+
+USUAL_TOKENS = 8000  # thinking counts against it, and unused tokens are free
+FEWEST_TOKENS = 500
+_FOR_EFFORT = {"medium": 2 * USUAL_TOKENS, "high": 4 * USUAL_TOKENS}
+
+
+def max_tokens_for(settings: Settings) -> int:
+    return settings.max_tokens or _FOR_EFFORT.get(settings.effort or "", USUAL_TOKENS)
+
+
+def with_max_tokens(request: Request, max_tokens: int | None) -> Request:
+    return (
+        request
+        if max_tokens == request.max_tokens
+        else request.model_copy(update={"max_tokens": max_tokens})
+    )
+
+
+def seconds_for(request: Request, settings: Settings) -> float:
+    """Return the time limit of one attempt."""
+    stretch = (request.max_tokens or 0) / USUAL_TOKENS
+    return settings.timeout * (stretch if stretch > 1 and not is_given(settings, "timeout") else 1)
+
+
+def system_text(request: Request) -> str:
+    parts = [request.system, *(m.content for m in request.messages if m.role == "system")]
+    return "\n\n".join(filter(None, parts))
+
+
+def plain_turns(request: Request) -> list[dict[str, str]]:
+    """Return the user and assistant turns. Tool traffic is told in words."""
+    return [
+        {"role": "assistant" if message.role == "assistant" else "user", "content": _words(message)}
+        for message in request.messages
+        if message.role != "system"
+    ]
+
+
+def with_system(request: Request) -> list[dict[str, str]]:
+    system = system_text(request)
+    return [{"role": "system", "content": system}] * bool(system) + plain_turns(request)
+
+
+def _words(message: Message) -> str:
+    if message.role == "tool":
+        return f"[Result of {message.name or 'the tool call'}]\n{message.content}"
+    calls = [f"[Called {call.name} with {call.arguments}]" for call in message.tool_calls]
+    return "\n".join(filter(None, [message.content, *calls]))

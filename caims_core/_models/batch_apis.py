@@ -9,11 +9,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from tenacity import Retrying, retry_if_exception, stop_after_attempt
-
 from caims_core._base.errors import CaimsError, ConfigError, ModelError
 from caims_core._models.backend import Backend
-from caims_core._models.backoff import wait_before_retry
+from caims_core._models.backoff import retrying
 from caims_core._models.hosted import HostedModel
 from caims_core._models.rejections import from_body
 
@@ -55,10 +53,6 @@ class BatchApi(ABC):
     def _results(self, client: Any, batch: str) -> Iterator[tuple[str | None, Json]]:
         """Yield each result with its key. A key of None stands for all that have no result."""
 
-    @abstractmethod
-    def response(self, body: Json) -> Any:
-        """Return a successful result's body as the SDK's own type."""
-
     def submit(self, entries: list[bytes], record: Callable[[str], None]) -> None:
         """Give ``record`` the new batch's id, even if the user presses Ctrl-C meanwhile."""
 
@@ -91,14 +85,15 @@ class BatchApi(ABC):
         return from_body(self.model.name, result["status"], result["body"], self.model.advice)
 
     def _call(self, work: Callable[[Any], T], retry: Callable[[ModelError], bool]) -> T:
-        retrying = Retrying(
-            retry=retry_if_exception(lambda error: isinstance(error, ModelError) and retry(error)),
-            stop=stop_after_attempt(_ATTEMPTS),
-            wait=wait_before_retry,
-            reraise=True,
-        )
+        def attempt() -> T:
+            with self.model.client(_UPLOAD_SECONDS) as client:
+                return work(client)
+
+        def attempts_for(error: BaseException) -> int:
+            return _ATTEMPTS if isinstance(error, ModelError) and retry(error) else 1
+
         try:
-            result: T = retrying(self.model.call_now, work)
+            result = retrying(attempts_for)(attempt)
         except ModelError as error:
             raise ConfigError(
                 f"The batch API of {self.model.name} failed: {error} Run the command again: "
@@ -132,11 +127,6 @@ class AnthropicBatches(BatchApi):
                 yield line.custom_id, {"status": status, "body": line.result.error.to_dict()}
             elif line.result.type == "canceled":
                 yield line.custom_id, CANCELLED
-
-    def response(self, body: Json) -> Any:
-        from anthropic.types import Message
-
-        return Message.construct(**body)
 
 
 class OpenAIBatches(BatchApi):
@@ -174,11 +164,6 @@ class OpenAIBatches(BatchApi):
                     if response := line.get("response"):
                         result = {"status": response["status_code"], "body": response.get("body")}
                         yield line["custom_id"], result
-
-    def response(self, body: Json) -> Any:
-        from openai.types.chat import ChatCompletion
-
-        return ChatCompletion.construct(**body)
 
 
 def cancelled() -> ModelError:

@@ -16,8 +16,8 @@ from functools import partial
 from typing import Any
 
 from caims_core._base.errors import ConfigError, ModelError
-from caims_core._base.foreign import dig
-from caims_core._models.backend import Backend, UnfinishedReply
+from caims_core._base.values import dig
+from caims_core._models.backend import FEWEST_TOKENS, Backend, UnfinishedReply, with_max_tokens
 from caims_core._models.batch_apis import (
     CANCELLED,
     QUEUE_FULL,
@@ -26,13 +26,11 @@ from caims_core._models.batch_apis import (
     batch_api,
     cancelled,
 )
-from caims_core._models.call import FREE, Call, Outcome
-from caims_core._models.caller import Caller, paid_for
+from caims_core._models.caller import FREE, Call, Caller, Outcome, paid_for
 from caims_core._models.estimates import BATCH_SHARE, estimate
-from caims_core._models.negotiation import blamed_parameter, less_room, refuses_room
+from caims_core._models.negotiation import blamed_parameter, refuses_max_tokens, with_fewer_tokens
 from caims_core._models.protocol import Reply, Request, Usage, total_usage
 from caims_core._models.quota import over_budget
-from caims_core._models.room import LEAST_ROOM, with_room
 
 _MOST_SENDS = 3
 _BYTES_PER_TOKEN = 4  # of a batch's entry, with its JSON
@@ -48,7 +46,7 @@ class _Attempt:
     parameters: Json = field(default_factory=dict)
     paid: list[Json] = field(default_factory=list)
     room: int | None = None
-    """Set once the provider has refused a larger one."""
+    """The limit on a reply's tokens, once a larger one was refused. Caches hold this name."""
 
     def usage(self) -> Usage:
         return total_usage(Usage(**paid) for paid in self.paid)
@@ -159,7 +157,7 @@ class Batching:
             if result["status"] != 200:
                 raise api.error(result)
             try:
-                reply = api.model.reply(api.response(result["body"]), attempt.parameters)
+                reply = api.model.reply(result["body"], attempt.parameters)
             except UnfinishedReply as error:
                 reply = error.reply
                 raise
@@ -190,9 +188,9 @@ class Batching:
         is_certain = not error.retryable or attempt.sends > 1  # a server's error may pass
         if reply is not None:
             request = call.ask_again(reply, error) if len(attempt.paid) < 2 else None
-        elif refuses_room(error):
-            if request := less_room(
-                with_room(call.request, attempt.room or call.request.max_tokens)
+        elif refuses_max_tokens(error):
+            if request := with_fewer_tokens(
+                with_max_tokens(call.request, attempt.room or call.request.max_tokens)
             ):
                 attempt.room, attempt.sends = request.max_tokens, attempt.sends - 1
         elif is_certain and (
@@ -215,12 +213,12 @@ class Batching:
     def _enqueue(self, call: Call[Any], request: Request, attempt: _Attempt) -> None:
         if self._caller.error is not None:
             return
-        request = with_room(request, attempt.room or request.max_tokens)
+        request = with_max_tokens(request, attempt.room or request.max_tokens)
         affordable, most = self._within_budget(call.model, request)
         is_shrunk = affordable is not request
         if self._is_cancelled:
             self._end(call, attempt, cancelled())
-        elif is_shrunk and (self._reserved or self._open):  # a later round may find more room
+        elif is_shrunk and (self._reserved or self._open):  # a later round may afford more
             self._postpone(call, request, attempt)
         elif affordable is None:
             self._end(call, attempt, over_budget(self._caller.settings.max_cost or 0))
@@ -230,17 +228,19 @@ class Batching:
             self._postpone(call, request, attempt)
 
     def _within_budget(self, model: Backend, request: Request) -> tuple[Request | None, float]:
-        """Return the request with the room that the budget can buy, and its worst cost."""
+        """Return the request with the tokens that the budget can buy, and its worst cost."""
         budget, prices = self._caller.quota.budget, self._caller.settings.prices
         if budget is None or not (cost := estimate(model, request, prices, in_batch=True)):
             return request, 0
-        room = cost.room_within(max(budget.limit - budget.spent - self._reserved, 0))
-        if room == cost.room:
+        max_tokens = cost.tokens_within(max(budget.limit - budget.spent - self._reserved, 0))
+        if max_tokens == cost.max_tokens:
             return request, cost.worst
-        return with_room(request, room) if room >= LEAST_ROOM else None, cost.at(room)
+        return with_max_tokens(
+            request, max_tokens
+        ) if max_tokens >= FEWEST_TOKENS else None, cost.at(max_tokens)
 
     def _add(self, call: Call[Any], request: Request, attempt: _Attempt) -> bool:
-        """Return False if the provider's queue has no room for it in this round."""
+        """Return False if the provider's queue cannot take it in this round."""
         outbox = self._outboxes[call.model.name]
         if outbox.queue_requests < math.inf and outbox.api in self._open.values():
             return False

@@ -1,29 +1,90 @@
 """The one place where models are called: the cache, shared calls, the quota and retries."""
 
-import time
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, TypeVar
+import hashlib
+import json
+import threading
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache, partial
+from typing import Any, Generic, TypeVar
+from weakref import WeakKeyDictionary
 
-import anyio
 from pydantic import ValidationError
-from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt
 
-from caims_core._base.bridge import in_thread
 from caims_core._base.errors import CaimsError, ConfigError, ModelError
 from caims_core._base.settings import Settings, is_given
-from caims_core._models.backend import Backend, UnfinishedReply
-from caims_core._models.backoff import Backoff, wait_before_retry
-from caims_core._models.call import FREE, NOT_KEPT, Call, Outcome
-from caims_core._models.estimates import Estimate, estimate
+from caims_core._base.threads import (
+    OutOfTime,
+    PerProcess,
+    Slots,
+    awaiting_loop,
+    check_stopped,
+    in_order,
+    time_limit,
+    wait,
+)
+from caims_core._models.backend import (
+    FEWEST_TOKENS,
+    Backend,
+    UnfinishedReply,
+    seconds_for,
+    with_max_tokens,
+)
+from caims_core._models.backoff import Backoff, retrying
+from caims_core._models.estimates import CostEstimate, estimate
+from caims_core._models.names import shared_cache
 from caims_core._models.protocol import Reply, Request, Usage, total_usage
 from caims_core._models.quota import MAX_COST, Quota
-from caims_core._models.room import LEAST_ROOM, seconds_for, with_room
-from caims_core._models.runtime import Flight, Runtime
 
 T = TypeVar("T")
-_ATTEMPTS = 6
+FREE = total_usage([])
+NOT_KEPT = "not kept, because of --no-text."
+"""Stands in a cached reply wherever the judge's words were left out."""
+
+
+@dataclass(frozen=True)
+class Call(Generic[T]):
+    """A request, and what makes a reply to it usable."""
+
+    model: Backend
+    request: Request
+    sample: int
+    read: Callable[[Reply], T]
+    """Raises `ModelError` for a reply that cannot be used."""
+    ask_again: Callable[[Reply, ModelError], Request | None] = lambda reply, error: None
+    """Returns the request for one more try after such a reply, if one can help."""
+    without_text: Callable[[T], str] | None = None
+    """Returns a reply's text that reads the same but quotes nothing."""
+    keyed_max_tokens: int | None = None
+    """Stands for the request's ``max_tokens`` in the key: a whole reply is as good under any."""
+
+    @cached_property
+    def key(self) -> str:
+        """Identifies the request as first built. Without the sample, repeats would be one reply."""
+        identity = self.model.fingerprint or id(self.model)
+        # Defaults are left out so that a new field keeps old keys.
+        keyed = with_max_tokens(self.request, self.keyed_max_tokens or self.request.max_tokens)
+        request = keyed.model_dump_json(exclude_defaults=True, exclude={"system"})
+        parts = [identity, _digest(self.request.system or ""), request, self.sample]
+        return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[T]):
+    """Either a value or an error, and what this caller paid for it."""
+
+    usage: Usage
+    value: T | None = None
+    error: ModelError | None = None
+    reply: Reply | None = None
+    """The last reply, usable or not."""
+    cached: bool = False
+
+
+@lru_cache(maxsize=16)
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -34,44 +95,81 @@ class Deadline:
     """How to move it."""
 
 
+@dataclass
+class PendingCall:
+    ended: threading.Event = field(default_factory=threading.Event)
+    outcome: Outcome[Any] | None = None
+    """Stays None if the call was never made, so that a waiting caller makes its own."""
+
+
+class _InFlight:
+    """The calls under way, and the limits that they hold."""
+
+    def __init__(self) -> None:
+        self.pending: dict[Hashable, PendingCall] = {}
+        self.cpu = Slots(1)
+        self._backoffs: WeakKeyDictionary[Backend, Backoff] = WeakKeyDictionary()
+        self._slots: WeakKeyDictionary[Quota, Slots] = WeakKeyDictionary()
+
+    def backoff(self, model: Backend) -> Backoff:
+        return self._backoffs.get(model) or self._backoffs.setdefault(model, Backoff())
+
+    def slots(self, quota: Quota) -> Slots:
+        return self._slots.get(quota) or self._slots.setdefault(quota, Slots(quota.concurrency))
+
+
+_in_process = PerProcess(_InFlight)
+_on_loops: WeakKeyDictionary[object, _InFlight] = WeakKeyDictionary()
+
+
+def _in_flight(model: Backend) -> _InFlight:
+    """An async model's calls count for each loop, or a sync call could wait for one it blocks."""
+    if model.is_async and (loop := awaiting_loop()) is not None:
+        return _on_loops.get(loop) or _on_loops.setdefault(loop, _InFlight())
+    return _in_process.get()
+
+
 class Caller:
-    """Makes the calls of one run."""
+    """Makes the calls of one run. After a fatal error, such as a refused key, it sends no other."""
 
     def __init__(
         self,
         settings: Settings,
-        runtime: Runtime,
         quota: Quota | None = None,
         *,
         keep_text: bool = True,
         deadline: Deadline | None = None,
     ) -> None:
-        self.settings, self.cache = settings, runtime.cache(settings)
-        self.quota, self._runtime, self._deadline = quota or Quota(settings), runtime, deadline
+        self.settings, self.cache = settings, shared_cache(settings)
+        self.quota, self._deadline = quota or Quota(settings), deadline
         self.keep_text = keep_text
         """Whether the cache may hold the judge's words, which quote the user's."""
         self.error: ConfigError | None = None
-        """Set by the first call that hits a fatal error, so that no other is sent."""
         self.settled: Callable[[Call[Any]], Outcome[Any]] | None = None
         """Gives each call's outcome once batches have dealt with them all."""
-        self._uncached: set[str] = set()
 
-    async def ask(self, call: Call[T]) -> Outcome[T]:
+    def ask(self, call: Call[T]) -> Outcome[T]:
         """Get a usable reply as cheaply as possible. Only a `ConfigError` is raised."""
         if self.settled is not None:
-            return await in_thread(partial(self.settled, call))
+            return self.settled(call)
         if self._deadline is None:
-            return await self._ask(call)
-        with anyio.move_on_after(self._deadline.at - time.monotonic()):
-            return await self._ask(call)
-        message = f"No verdict within the host's time limit. {self._deadline.advice}"
-        return Outcome(Usage(), error=ModelError(message, kind="timeout"))
+            return self._once(call)
+        try:
+            with time_limit(self._deadline.at):
+                return self._once(call)
+        except OutOfTime:
+            message = f"No verdict within the host's time limit. {self._deadline.advice}"
+            return Outcome(Usage(), error=ModelError(message, kind="timeout"))
+
+    def ask_all(self, calls: Iterable[Call[T]]) -> Iterator[Outcome[T]]:
+        """Yield the outcomes in the order of the calls."""
+        return in_order((partial(self.ask, call) for call in calls), self.quota.concurrency)
 
     def caches(self, call: Call[Any]) -> bool:
         return self.cache is not None and bool(call.model.fingerprint)
 
     def recall(self, call: Call[T]) -> Outcome[T] | None:
-        """Return the cached outcome of a call, if one still reads as valid. This blocks."""
+        """Return the cached outcome of a call, if one still reads as valid."""
         if not (self.cache and self.caches(call) and (saved := self.cache.get(call.key))):
             return None
         if self.keep_text and call.without_text is not None and NOT_KEPT in saved:
@@ -82,62 +180,40 @@ class Caller:
         except (ValidationError, ModelError):
             return None
 
-    def peek(self, call: Call[T]) -> Outcome[T] | None:
-        """As `recall`, for a call that is about to be asked. `ask` then need not look again."""
-        if self.settled is not None:
-            return self.settled(call)
-        self._uncached.add(call.key)
-        if (found := self.recall(call)) or not self.caches(call):
-            self._uncached.discard(call.key)
-        return found
-
     def remember(self, call: Call[T], value: T, reply: Reply) -> None:
-        """Save a reply that was read as ``value``. This blocks."""
+        """Save a reply that was read as ``value``."""
         if not self.keep_text and call.without_text is not None:
             reply = reply.model_copy(update={"text": call.without_text(value)})
-        if self.cache is not None:
+        if self.cache is not None and self.caches(call):
             self.cache.put(call.key, call.model.name, reply.model_dump_json())
-        self._uncached.discard(call.key)
 
-    async def _ask(self, call: Call[T]) -> Outcome[T]:
+    def _once(self, call: Call[T]) -> Outcome[T]:
         """Wait for an identical call in flight, if there is one, and else be that call."""
-        flights = self._runtime.traffic.get().flights
+        calls, own = _in_flight(call.model), PendingCall()
         key = call.key, call.model, self.cache, self.keep_text
-        while flight := flights.get(key):
-            await flight.landed.wait()
-            if flight.outcome is not None:
-                return replace(flight.outcome, usage=FREE, cached=True)
-        flight = flights[key] = Flight()
+        while (other := calls.pending.setdefault(key, own)) is not own:
+            wait(other.ended.wait)
+            if other.outcome is not None:
+                return replace(other.outcome, usage=FREE, cached=True)
         try:
-            outcome = await self._recall_or_call(call)
+            if (outcome := self.recall(call)) is None:
+                # The slot is kept while waiting to retry, which eases the load on a busy server.
+                with self._slots(calls, call.model):
+                    outcome = self._until_valid(call, calls.backoff(call.model))
             if outcome.error is None or outcome.error.kind != MAX_COST:  # theirs is another budget
-                flight.outcome = outcome
+                own.outcome = outcome
             return outcome
         finally:
-            del flights[key]
-            flight.landed.set()
+            del calls.pending[key]
+            own.ended.set()
 
-    async def _recall_or_call(self, call: Call[T]) -> Outcome[T]:
-        must_look = self.caches(call) and call.key not in self._uncached
-        self._uncached.discard(call.key)
-        if must_look and (outcome := await in_thread(partial(self.recall, call), in_turn=True)):
-            return outcome
-        # The slot is kept while waiting to retry, which eases the load on a busy server.
-        async with self._slots(call.model):
-            outcome = await self._retry_until_valid(call)
-            if self.caches(call) and outcome.value is not None and outcome.reply is not None:
-                await in_thread(
-                    partial(self.remember, call, outcome.value, outcome.reply), in_turn=True
-                )
-        return outcome
-
-    def _slots(self, model: Backend) -> anyio.Semaphore:
-        traffic = self._runtime.traffic.get()
+    def _slots(self, calls: _InFlight, model: Backend) -> Slots:
         if model.one_at_a_time and not is_given(self.settings, "concurrency"):
-            return traffic.backoff(model).only_slot
-        return traffic.cpu if model.in_process else self.quota.slots.get()
+            return calls.backoff(model).only_slot
+        return calls.cpu if model.in_process else calls.slots(self.quota)
 
-    async def _retry_until_valid(self, call: Call[T]) -> Outcome[T]:
+    def _until_valid(self, call: Call[T], backoff: Backoff) -> Outcome[T]:
+        """A reply that cannot be used gets one more try."""
         paid: list[Usage] = []
         request: Request | None = call.request
         reply: Reply | None = None
@@ -146,34 +222,29 @@ class Caller:
             if request is None:
                 break
             try:
-                reply = await self._call_provider(call.model, request, paid)
+                reply = self._until_answered(call.model, request, backoff, paid)
             except UnfinishedReply as error:
                 reply, failure = error.reply, error
             except ModelError as error:
                 return Outcome(total_usage(paid), error=error, reply=reply)
             else:
                 try:
-                    return Outcome(total_usage(paid), call.read(reply), reply=reply)
+                    self.remember(call, value := call.read(reply), reply)
+                    return Outcome(total_usage(paid), value, reply=reply)
                 except ModelError as error:
                     failure = error
             request = call.ask_again(reply, failure)
         return Outcome(total_usage(paid), error=failure, reply=reply)
 
-    async def _call_provider(self, model: Backend, request: Request, paid: list[Usage]) -> Reply:
+    def _until_answered(
+        self, model: Backend, request: Request, backoff: Backoff, paid: list[Usage]
+    ) -> Reply:
         """Try until there is a reply, and add what each attempt cost to ``paid``."""
-        backoff = self._runtime.traffic.get().backoff(model)
-        retrying = AsyncRetrying(
-            retry=retry_if_exception(backoff.is_worth_retrying),
-            stop=stop_after_attempt(_ATTEMPTS),
-            wait=wait_before_retry,
-            sleep=anyio.sleep,
-            reraise=True,
-        )
         try:
-            await model.prepare()
+            model.prepare()
             waits = model.has_prompt_cache and self.quota.warms_up
-            async with backoff.warm_up.turn(request.system if waits else None):
-                reply: Reply = await retrying(self._attempt, model, request, backoff, paid)
+            with backoff.warming(request) if waits else nullcontext():
+                return retrying(backoff.attempts_for)(self._attempt, model, request, backoff, paid)
         except ConfigError as error:
             self.error = self.error or error
             raise
@@ -183,22 +254,22 @@ class Caller:
                 raise ModelError(message, kind="timeout") from None
             backoff.is_absent |= error.kind == "unreachable" and backoff.longest_reply is None
             raise
-        return reply
 
-    async def _attempt(
+    def _attempt(
         self, model: Backend, request: Request, backoff: Backoff, paid: list[Usage]
     ) -> Reply:
-        request, most = await self._reserve(model, request, backoff)
+        request, most = self._reserve(model, request, backoff)
         cost = 0.0
         reply: Reply | None = None
         try:
-            async with backoff.admit():
+            with backoff.admit():
                 if self.quota.pace is not None and self.error is None:
-                    await self.quota.pace.wait()
+                    self.quota.pace.wait()
                 if self.error is not None:
                     raise self.error
+                check_stopped()
                 cost = most  # until the server says otherwise, it may bill a whole reply
-                reply = await model.complete(request)
+                reply = model.send(request)
                 return reply
         except CaimsError as error:
             kind = error.kind if isinstance(error, ModelError) else None
@@ -219,18 +290,15 @@ class Caller:
             if self.quota.budget is not None:
                 self.quota.budget.settle(most, cost)
 
-    async def _reserve(
-        self, model: Backend, request: Request, backoff: Backoff
-    ) -> tuple[Request, float]:
-        """Return the request with the room that the budget can buy, and what is held for it."""
+    def _reserve(self, model: Backend, request: Request, backoff: Backoff) -> tuple[Request, float]:
+        """Return the request with the tokens that the budget can buy, and what is held for it."""
         if self.quota.budget is None:
             return request, 0
-        price = estimate(model, request, self.settings.prices) or Estimate(0, 0, 0, 0)
-        least = max(LEAST_ROOM, backoff.longest_reply or 0)
-        room = await self.quota.budget.reserve(
-            price, least, seconds_for(request, self.settings) + 1
-        )
-        return request if room == price.room else with_room(request, room), price.at(room)
+        price = estimate(model, request, self.settings.prices) or CostEstimate(0, 0, 0, 0)
+        least = max(FEWEST_TOKENS, backoff.longest_reply or 0)
+        tokens = self.quota.budget.reserve(price, least, seconds_for(request, self.settings) + 1)
+        is_whole = tokens == price.max_tokens
+        return request if is_whole else with_max_tokens(request, tokens), price.at(tokens)
 
 
 def paid_for(reply: Reply) -> Usage:

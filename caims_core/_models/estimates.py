@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 from caims_core._base.errors import ConfigError
 from caims_core._base.settings import Price, Settings
-from caims_core._models.backend import Backend
+from caims_core._models.backend import USUAL_TOKENS, Backend
 from caims_core._models.prices import HOW_TO_PRICE, priced_usage
 from caims_core._models.protocol import Request
-from caims_core._models.room import USUAL_ROOM
 
 BATCH_SHARE = 0.5
 _SHORT_REPLY, _LONG_REPLY = 100, 2000  # tokens: bare scores, and scores after some thinking
@@ -17,7 +16,7 @@ _MOST_BYTES_PER_TOKEN, _FEWEST_BYTES_PER_TOKEN = 5, 2.5
 
 
 @dataclass(frozen=True)
-class Estimate:
+class CostEstimate:
     """In dollars."""
 
     low: float
@@ -25,33 +24,33 @@ class Estimate:
     prompt: float
     """The most for the prompt alone, which is when it is written to that cache."""
     per_token: float
-    room: int
+    max_tokens: int
     long_reply: int = _LONG_REPLY
 
     @property
     def high(self) -> float:
-        return self.at(min(self.long_reply, self.room))
+        return self.at(min(self.long_reply, self.max_tokens))
 
     @property
     def worst(self) -> float:
-        return self.at(self.room)
+        return self.at(self.max_tokens)
 
     def at(self, reply_tokens: int) -> float:
         return self.prompt + reply_tokens * self.per_token
 
-    def room_within(self, dollars: float) -> int:
+    def tokens_within(self, dollars: float) -> int:
         if self.worst <= dollars:
-            return self.room
+            return self.max_tokens
         return max(int((dollars - self.prompt) / self.per_token), 0) if self.per_token else 0
 
 
 def estimate(
     model: Backend, request: Request, prices: Mapping[str, Price], *, in_batch: bool = False
-) -> Estimate | None:
+) -> CostEstimate | None:
     """Return None for a model with no price."""
-    room = request.max_tokens or USUAL_ROOM
+    max_tokens = request.max_tokens or USUAL_TOKENS
     if model.is_mock or model.is_free or model.in_process:
-        return Estimate(0, 0, 0, room)
+        return CostEstimate(0, 0, 0, max_tokens)
     system = len((request.system or "").encode())
     whole = system + len(request.model_dump_json(include={"messages", "json_schema"}).encode())
     priced = (model.name, None, prices)
@@ -65,13 +64,15 @@ def estimate(
             cache_write=int(system / _FEWEST_BYTES_PER_TOKEN),
             for_an_hour=in_batch,
         ).cost_usd
-        for reply_tokens in (0, room)
+        for reply_tokens in (0, max_tokens)
     )
     if low is None or prompt is None or worst is None:
         return None
     share, long_reply = BATCH_SHARE if in_batch else 1, _THINKING.get(request.effort or "", 1)
-    per_token = share * (worst - prompt) / room
-    return Estimate(share * low, share * prompt, per_token, room, long_reply * _LONG_REPLY)
+    per_token = share * (worst - prompt) / max_tokens
+    return CostEstimate(
+        share * low, share * prompt, per_token, max_tokens, long_reply * _LONG_REPLY
+    )
 
 
 def require_prices(models: Iterable[Backend], settings: Settings) -> None:

@@ -2,21 +2,24 @@
 
 import json
 import re
+import time
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any
 
-import anyio
-
-from caims_core._base.bridge import in_thread
 from caims_core._base.errors import CaimsError, ConfigError, ModelError
-from caims_core._base.lazy import PerProcess
 from caims_core._base.settings import Settings
-from caims_core._models.backend import Backend, timed_out
-from caims_core._models.environment import (
+from caims_core._base.threads import PerProcess, seconds_left
+from caims_core._models.backend import Backend, seconds_for, timed_out
+from caims_core._models.negotiation import Negotiator, Optional
+from caims_core._models.prices import priced_usage
+from caims_core._models.protocol import Reply, Request
+from caims_core._models.providers import (
+    Provider,
     client_variables,
     public_url,
     redact,
@@ -24,20 +27,14 @@ from caims_core._models.environment import (
     url_variable,
     variable,
 )
-from caims_core._models.negotiation import Negotiator, Optional
-from caims_core._models.prices import priced_usage
-from caims_core._models.protocol import Reply, Request
-from caims_core._models.providers import Provider
 from caims_core._models.rejections import Advice, connection_failure, from_status
-from caims_core._models.room import seconds_for
 
-T = TypeVar("T")
 Json = dict[str, Any]
 _PROBE_SECONDS = 5
 
 
 class HostedModel(Backend):
-    """Calls an SDK's sync client in a thread: an async one breaks when its loop is replaced."""
+    """Calls an SDK's sync client: an async one breaks when its loop is replaced."""
 
     sdk: str
     """The module to import on the first cache miss."""
@@ -88,36 +85,36 @@ class HostedModel(Backend):
         """Return the API's form of a request, and its parameters for the record."""
 
     @abstractmethod
-    def reply(self, response: Any, /, parameters: Json) -> Reply: ...
+    def reply(self, response: Json, /, parameters: Json) -> Reply: ...
 
     def is_sampled(self, reply: Reply) -> bool:
         return "temperature" not in reply.parameters
 
-    async def prepare(self) -> None:
-        if not self._client.ready:
-            await in_thread(self._client.get)
+    def prepare(self) -> None:
+        self._client.get()
 
-    async def complete(self, request: Request, /) -> Reply:
-        await self.prepare()
+    def send(self, request: Request, /) -> Reply:
+        attempt = partial(self._post, seconds_for(request, self._settings))
+        return self._negotiator.send(request, attempt, self.optional(request))
 
-        seconds = seconds_for(request, self._settings)
+    def _post(self, seconds: float, request: Request, without: frozenset[str]) -> Reply:
+        """The SDK's limit is for each read, and some servers send white space while they work."""
+        body, parameters = self.body(request, without)
+        deadline, content = time.monotonic() + (limit := seconds_left(seconds)), bytearray()
+        with self.client(seconds) as client:
+            create = attrgetter(self.resource)(client).with_streaming_response.create
+            with create(**body, timeout=limit) as response:
+                for chunk in response.iter_bytes():
+                    content += chunk
+                    if time.monotonic() > deadline:
+                        raise timed_out(seconds)
+            return self.reply(json.loads(content), parameters)
 
-        def send(request: Request, without: frozenset[str], client: Any) -> Reply:
-            body, parameters = self.body(request, without)
-            create = attrgetter(self.resource)(client).create
-            return self.reply(create(**body, timeout=seconds), parameters)
-
-        async def attempt(request: Request, without: frozenset[str]) -> Reply:
-            with anyio.move_on_after(seconds):
-                return await self._call(partial(send, request, without))
-            raise timed_out(seconds)
-
-        return await self._negotiator.send(request, attempt, self.optional(request))
-
-    async def probe(self) -> None:
+    def probe(self) -> None:
         self.check()
         try:
-            await self._call(self._try_credentials)
+            with self.client(_PROBE_SECONDS) as client:
+                self._try_credentials(client)
         except ModelError as error:
             if error.kind == "unreachable":
                 raise ConfigError(f"{self.name}: {error}") from None
@@ -150,26 +147,24 @@ class HostedModel(Backend):
         priced_usage(self.name, None, self._settings.prices, 0, 0)
         return client
 
-    def call_now(self, work: Callable[[Any], T]) -> T:
-        """Use the SDK's client in this thread, with its errors turned into ours."""
+    @contextmanager
+    def client(self, seconds: float) -> Iterator[Any]:
+        """Lend the SDK's client, with its errors turned into ours."""
         try:
-            return work(self._client.get())
+            yield self._client.get()
         except CaimsError:
             raise
         except Exception as error:
-            raise self._translate(error) from None
+            raise self._translate(error, seconds) from None
 
-    async def _call(self, work: Callable[[Any], T]) -> T:
-        return await in_thread(partial(self.call_now, work))
-
-    def _translate(self, error: Exception) -> CaimsError:
+    def _translate(self, error: Exception, seconds: float) -> CaimsError:
         sdk = import_module(self.sdk)
         if isinstance(error, sdk.APIStatusError):
             return from_status(self.name, error, self.advice)
-        if isinstance(error, sdk.APITimeoutError):
-            return timed_out(error.request.extensions.get("timeout", {}).get("read") or 0)
-        if isinstance(error, sdk.APIConnectionError):
-            return connection_failure(error)
+        is_transport = type(error).__module__.startswith("httpx")  # while the body was read
+        if isinstance(error, sdk.APIConnectionError) or is_transport:
+            is_late = "Timeout" in type(error).__name__
+            return timed_out(seconds) if is_late else connection_failure(error)
         said = f"{type(error).__name__}: {redact(str(error))[:400]}"
         if isinstance(error, RuntimeError) or type(error).__module__.startswith(
             ("botocore", "google.auth", "azure.")

@@ -1,16 +1,13 @@
 """An open model from Hugging Face or a folder, run in this process. Imports no torch until used."""
 
 import json
-import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from caims_core._base.bridge import in_thread
 from caims_core._base.errors import ConfigError, require_package
 from caims_core._base.messages import Message
-from caims_core._models.backend import Backend
-from caims_core._models.chat_text import with_system
+from caims_core._models.backend import Backend, with_system
 from caims_core._models.protocol import Reply, Request, Usage
 
 if TYPE_CHECKING:
@@ -42,28 +39,19 @@ class HuggingFaceModel(Backend):
         for module in ("torch", "transformers"):
             require_package(self.name, module, "caims-evals[local]")
 
-    async def probe(self) -> None:
-        await self.run(lambda engine: None)
+    def probe(self) -> None:
+        self.run(lambda engine: None)
 
-    async def complete(self, request: Request, /) -> Reply:
+    def send(self, request: Request, /) -> Reply:
         turns, limit = with_system(request), request.max_tokens or _DEFAULT_MAX_TOKENS
-        return await self.run(lambda engine: engine.generate(turns, limit, request.temperature))
+        return self.run(lambda engine: engine.generate(turns, limit, request.temperature))
 
-    async def run(self, work: Callable[["Engine"], T]) -> T:
-        """Run work on the loaded model, and stop it at the next layer if cancelled."""
+    def run(self, work: Callable[["Engine"], T]) -> T:
         self.check()
-        cancelled = threading.Event()
+        from caims_core._models.torch_engine import use_engine
 
-        def locked() -> T:
-            from caims_core._models.torch_engine import use_engine
-
-            with use_engine(self._source, cancelled) as engine:
-                return work(engine)
-
-        try:
-            return await in_thread(locked)
-        finally:
-            cancelled.set()
+        with use_engine(self._source) as engine:
+            return work(engine)
 
 
 class YesNoModel(Backend):
@@ -87,10 +75,10 @@ class YesNoModel(Backend):
     def check(self) -> None:
         self._model.check()
 
-    async def probe(self) -> None:
-        await self._model.probe()
+    def probe(self) -> None:
+        self._model.probe()
 
-    async def complete(self, request: Request, /) -> Reply:
+    def send(self, request: Request, /) -> Reply:
         text, *questions = (message.content for message in request.messages)
 
         def ask(engine: "Engine") -> Reply:
@@ -102,7 +90,7 @@ class YesNoModel(Backend):
                 parameters={"method": "yes-no", **engine.parameters},
             )
 
-        return await self._model.run(ask)
+        return self._model.run(ask)
 
 
 def _file_stamps(folder: Path) -> list[tuple[str, int, int]]:

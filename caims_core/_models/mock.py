@@ -20,7 +20,7 @@ class MockModel(Backend):
     fingerprint = None  # nothing to save by caching it
     is_mock, reports_parameters = True, False
 
-    async def complete(self, request: Request, /) -> Reply:
+    def send(self, request: Request, /) -> Reply:
         text = "MOCK: no model wrote this reply."
         if request.json_schema is not None:
             seed = json.dumps([message.content for message in request.messages])

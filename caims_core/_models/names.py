@@ -1,21 +1,28 @@
-"""Turns model names into models."""
+"""Turns names into models, and keeps what outlives a run: their clients, caches and quotas.
+
+Runs share these, even where a host builds its metric anew for each case.
+"""
 
 import re
-from collections.abc import Sequence
-from typing import Any
+import threading
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 from caims_core._base.errors import ConfigError
-from caims_core._base.settings import Settings
+from caims_core._base.settings import Settings, is_given
+from caims_core._base.threads import PerProcess
 from caims_core._models.anthropic import AnthropicModel, BedrockModel, VertexModel
 from caims_core._models.azure import AzureModel, FoundryModel
 from caims_core._models.backend import Backend, UsersModel
-from caims_core._models.environment import variable
+from caims_core._models.cache import ReplyCache
 from caims_core._models.hosted import HostedModel
 from caims_core._models.huggingface import LOCAL_MODEL, HuggingFaceModel
 from caims_core._models.mock import MockModel
 from caims_core._models.openai import OpenAIModel
 from caims_core._models.protocol import ChatModel
-from caims_core._models.providers import PROVIDERS, Api, own_server
+from caims_core._models.providers import PROVIDERS, Api, own_server, variable
+from caims_core._models.quota import Quota
 
 DEFAULT_JUDGE = "anthropic/claude-sonnet-5"
 CHOICES = """\
@@ -40,7 +47,7 @@ _NEVER_A_MODEL = ("anthropic", "bedrock", "vertex", "openai", "azure", "ollama",
 """Unlike these, ``mistral:7b`` is also the name of a model, which a host may know."""
 
 
-def resolve_model(model: str | ChatModel, settings: Settings) -> Backend:
+def resolve_model(model: str | ChatModel | Backend, settings: Settings) -> Backend:
     if not isinstance(model, str):
         return model if isinstance(model, Backend) else UsersModel(model, settings)
     if model.strip() == "mock":
@@ -105,3 +112,43 @@ def _guess(name: str) -> str:
         if re.match(pattern, name):
             return f"Did you mean {provider}/{name}? "
     return ""
+
+
+T = TypeVar("T")
+_KEPT = 64
+_in_use: PerProcess[WeakValueDictionary[Hashable, Any]] = PerProcess(WeakValueDictionary)
+_recent: dict[Hashable, Any] = {}
+_lock = PerProcess(threading.RLock)
+
+
+def shared_model(given: str | ChatModel | Backend, settings: Settings) -> Backend:
+    """Return the one model of its identity, with its client and its negotiated parameters."""
+    model = resolve_model(given, settings)
+    if model.identity is None:
+        return model
+    timeout = settings.timeout if is_given(settings, "timeout") else None
+    key = type(model), model.identity, timeout, str(settings.prices)
+    return shared(key, lambda: model, keep=isinstance(given, str))  # theirs can be huge
+
+
+def shared_cache(settings: Settings) -> ReplyCache | None:
+    folder = settings.cache_dir
+    return shared(folder, lambda: ReplyCache(folder)) if settings.cache else None
+
+
+def shared_quota(settings: Settings, host_run: Hashable) -> Quota:
+    """Return the quota that all the metrics of one host's run draw on."""
+    limits = settings.concurrency, settings.rpm, settings.max_cost
+    return shared((Quota, host_run, settings.cache_dir, *limits), lambda: Quota(settings))
+
+
+def shared(key: Hashable, make: Callable[[], T], *, keep: bool = True) -> T:
+    """Return the object with this key. It lives while in use, and longer with ``keep``."""
+    with _lock.get():
+        found: T = _in_use.get().get(key) or _in_use.get().setdefault(key, make())
+        if keep:
+            _recent.pop(key, None)
+            _recent[key] = found
+            if len(_recent) > _KEPT:
+                del _recent[next(iter(_recent))]
+        return found

@@ -1,19 +1,20 @@
-"""Finds out what a server refuses, be it a parameter or the room to reply, and goes without."""
+"""Finds out what a server refuses, be it a parameter or a token limit, and goes without."""
 
 import re
+import threading
 from collections import Counter
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from caims_core._base.errors import ModelError
+from caims_core._models.backend import FEWEST_TOKENS, with_max_tokens
 from caims_core._models.protocol import Reply, Request
 from caims_core._models.rejections import Rejection
-from caims_core._models.room import LEAST_ROOM, with_room
 
 Optional = Sequence[tuple[str, str]]
 """Parameters that can go, each with a pattern that names it in an error. The first match counts."""
 
 _SCHEMA_WORDS = r"schema|response_format|output_config|output_format|structured.output|grammar"
-_TOO_MUCH_ROOM = re.compile(
+_TOO_MANY_TOKENS = re.compile(
     r"max_?(completion_|output_|new_)?tokens.{0,80}(too (large|high|big)|less than|at most|exceed"
     r"|range|maximum|[<>]=? ?\d)",
     re.I,
@@ -39,17 +40,21 @@ def blamed_parameter(error: ModelError, optional: Optional, without: Collection[
     return next((parameter for parameter in named if parameter not in without), None)
 
 
-def refuses_room(error: ModelError) -> bool:
-    """A server that counts the room against its window or its rate need not say so."""
+def refuses_max_tokens(error: ModelError) -> bool:
+    """A server that counts ``max_tokens`` against its window or its rate need not say so."""
     if not isinstance(error, Rejection) or _PROMPT_ALONE.search(error.detail):
         return False
-    names_it = error.status in (400, 422) and _TOO_MUCH_ROOM.search(error.detail)
+    names_it = error.status in (400, 422) and _TOO_MANY_TOKENS.search(error.detail)
     return error.kind == "too_long" or bool(names_it)
 
 
-def less_room(request: Request) -> Request | None:
-    room = request.max_tokens or 0
-    return with_room(request, max(room // 2, LEAST_ROOM)) if room > LEAST_ROOM else None
+def with_fewer_tokens(request: Request) -> Request | None:
+    max_tokens = request.max_tokens or 0
+    return (
+        with_max_tokens(request, max(max_tokens // 2, FEWEST_TOKENS))
+        if max_tokens > FEWEST_TOKENS
+        else None
+    )
 
 
 class Negotiator:
@@ -58,13 +63,14 @@ class Negotiator:
     def __init__(self) -> None:
         self.refused: frozenset[str] = frozenset()
         self._suspected: Counter[str] = Counter()
-        self._rooms: dict[int, int] = {}
-        """Each smaller room that worked, and the size of the shortest prompt that needed it."""
+        self._lock = threading.Lock()
+        self._limits: dict[int, int] = {}
+        """Each smaller limit that worked, and the size of the shortest prompt that needed it."""
 
-    async def send(
+    def send(
         self,
         request: Request,
-        attempt: Callable[[Request, frozenset[str]], Awaitable[Reply]],
+        attempt: Callable[[Request, frozenset[str]], Reply],
         optional: Optional,
     ) -> Reply:
         """Call ``attempt`` with less and less until the server accepts the rest."""
@@ -72,11 +78,11 @@ class Negotiator:
         without, crashed = self.refused, set[str]()
         while True:
             try:
-                reply = await attempt(request, without)
+                reply = attempt(request, without)
                 break
             except Rejection as rejection:
-                if refuses_room(rejection):
-                    if (smaller := less_room(request)) is None:
+                if refuses_max_tokens(rejection):
+                    if (smaller := with_fewer_tokens(request)) is None:
                         raise
                     request = smaller
                 elif (parameter := blamed_parameter(rejection, optional, without)) is None:
@@ -85,19 +91,25 @@ class Negotiator:
                     crashed.add(parameter)  # it may pass, so the same request goes once more
                 else:
                     without |= {parameter}
-        self._suspected = Counter({name: self._suspected[name] + 1 for name in crashed & without})
-        self.refused |= without - {name for name in crashed if self._suspected[name] < _PROOFS}
-        if request is not first and (room := request.max_tokens):
-            self._rooms[room] = min(self._rooms.get(room, size := _size(request)), size)
+        with self._lock:
+            proofs = {name: self._suspected[name] + 1 for name in crashed & without}
+            self._suspected = Counter(proofs)
+            self.refused |= without - {name for name in crashed if proofs.get(name, 0) < _PROOFS}
+            if request is not first and (max_tokens := request.max_tokens):
+                self._limits[max_tokens] = min(
+                    self._limits.get(max_tokens, size := _size(request)), size
+                )
         return reply
 
     def _fitted(self, request: Request) -> Request:
-        """One very long prompt must not take the room away from the short ones."""
-        if not (self._rooms and request.max_tokens):
+        """One very long prompt must not lower the limit for the short ones."""
+        if not (self._limits and request.max_tokens):
             return request
         size = _size(request) / _NEARLY_AS_LONG
-        rooms = (room for room, shortest in list(self._rooms.items()) if size >= shortest)
-        return with_room(request, min([request.max_tokens, *rooms]))
+        limits = (
+            max_tokens for max_tokens, shortest in list(self._limits.items()) if size >= shortest
+        )
+        return with_max_tokens(request, min([request.max_tokens, *limits]))
 
 
 def _size(request: Request) -> int:

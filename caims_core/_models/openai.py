@@ -5,15 +5,13 @@ from typing import Any
 
 from caims_core._base.chat_parts import loaded
 from caims_core._base.errors import ModelError
-from caims_core._base.foreign import dig
-from caims_core._models.backend import UnfinishedReply
-from caims_core._models.chat_text import with_system
-from caims_core._models.environment import variable
+from caims_core._base.values import dig, first_of
+from caims_core._models.backend import UnfinishedReply, with_system
 from caims_core._models.hosted import HostedModel, Json
 from caims_core._models.negotiation import Optional, schema_and_effort
 from caims_core._models.prices import priced_usage
 from caims_core._models.protocol import Reply, Request, Stop, Usage
-from caims_core._models.providers import PROVIDERS
+from caims_core._models.providers import PROVIDERS, variable
 from caims_core._models.rejections import from_body
 
 _STOPS: dict[str | None, Stop] = {"length": "length", "content_filter": "refusal"}
@@ -94,57 +92,55 @@ class OpenAIModel(HostedModel):
         system = body["messages"][0]
         system["content"] = [{"type": "text", "text": system["content"], **mark}]
 
-    def reply(self, completion: Any, parameters: Json) -> Reply:
-        if not completion.choices:  # gateways report a failure upstream with status 200
-            if error := getattr(completion, "error", None):
+    def reply(self, completion: Json, parameters: Json) -> Reply:
+        if not completion.get("choices"):  # gateways report a failure upstream with status 200
+            if error := completion.get("error"):
                 status = code if type(code := dig(error, "code")) is int and code >= 400 else 502
                 raise from_body(self.name, status, error, self.advice)
             raise ModelError("The reply holds no choice.", kind="server_error", retryable=True)
-        choice = completion.choices[0]
-        refusal = choice.message and choice.message.refusal
+        choice = completion["choices"][0]
+        message, stop = choice.get("message") or {}, choice.get("finish_reason")
         reply = Reply(
-            text=refusal or _text_of(choice.message, parameters),
-            stop="refusal" if refusal else _STOPS.get(choice.finish_reason, "end"),
-            served_model=completion.model,
-            usage=self._usage(completion),
+            text=message.get("refusal") or _text_of(message, parameters),
+            stop="refusal" if message.get("refusal") else _STOPS.get(stop, "end"),
+            served_model=completion.get("model"),
+            usage=self._usage(completion.get("usage") or {}, completion.get("model")),
             parameters=parameters,
         )
-        if choice.finish_reason in _UNFINISHED:
-            raise UnfinishedReply.of(reply, choice.finish_reason)
+        if stop in _UNFINISHED:
+            raise UnfinishedReply.of(reply, stop)
         return reply
 
-    def _usage(self, completion: Any) -> Usage | None:
-        usage = completion.usage
-        if usage is None or not usage.prompt_tokens:  # some servers send zeros for "not counted"
+    def _usage(self, usage: Json, served: str | None) -> Usage | None:
+        if not usage.get("prompt_tokens"):  # some servers send zeros for "not counted"
             return None
-        details, stated = usage.prompt_tokens_details, getattr(usage, "cost", None)
-        read = getattr(details, "cached_tokens", getattr(usage, "prompt_cache_hit_tokens", None))
-        is_whole_cost = self.provider.is_router and not getattr(usage, "is_byok", False)
+        details, stated = usage.get("prompt_tokens_details") or {}, usage.get("cost")
+        is_whole_cost = self.provider.is_router and not usage.get("is_byok")
         return priced_usage(
-            *(self.name, completion.model, self._settings.prices),
-            *(usage.prompt_tokens, _output_tokens(usage)),
-            cache_read=read,
-            cache_write=getattr(details, "cache_write_tokens", None) or 0,
+            *(self.name, served, self._settings.prices),
+            *(usage["prompt_tokens"], _output_tokens(usage)),
+            cache_read=details.get("cached_tokens", usage.get("prompt_cache_hit_tokens")),
+            cache_write=details.get("cache_write_tokens") or 0,
             stated_cost=stated if is_whole_cost and isinstance(stated, int | float) else None,
         )
 
 
-def _output_tokens(usage: Any) -> int | None:
+def _output_tokens(usage: Json) -> int | None:
     """xAI and Gemini count thinking outside ``completion_tokens``, and bill it."""
-    if (said := usage.completion_tokens) is None:
+    if (said := usage.get("completion_tokens")) is None:
         return None
-    thought = getattr(usage.completion_tokens_details, "reasoning_tokens", None) or 0
-    rest = (usage.total_tokens or 0) - usage.prompt_tokens
+    thought = dig(usage, "completion_tokens_details", "reasoning_tokens") or 0
+    rest = (usage.get("total_tokens") or 0) - usage["prompt_tokens"]
     return int(max(said + thought if thought > said else said, rest))
 
 
-def _text_of(message: Any, parameters: Json) -> str:
-    content = message and message.content
+def _text_of(message: Json, parameters: Json) -> str:
+    content = message.get("content")
     if isinstance(content, list):  # some servers send parts, with the thinking among them
         return "".join(part.get("text", "") for part in content if part.get("type") == "text")
     if not (content or "").strip() and parameters.get("json_schema"):
         # LM Studio can take a schema-bound reply for thinking. Real thinking is no bare object.
-        thought = getattr(message, "reasoning_content", None) or getattr(message, "reasoning", None)
+        thought = first_of(message, "reasoning_content", "reasoning")
         if isinstance(thought, str) and isinstance(loaded(thought.strip()), dict):
             return thought
     return content or ""

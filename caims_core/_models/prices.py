@@ -1,7 +1,8 @@
 """What a reply cost: from the user's prices, else from the offline list of genai-prices."""
 
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import cache
+from typing import Any
 
 from caims_core._base.settings import Price
 from caims_core._models.protocol import Usage
@@ -67,12 +68,24 @@ def _at_price(
     return dollars / 1e6
 
 
-@lru_cache(maxsize=4096)  # a look-up costs as much as the rest of a cached row
+@cache
+def _listed(provider: str, model: str) -> Any:
+    """Find a model in the price list, which costs as much as the rest of a cached row."""
+    import genai_prices
+
+    try:
+        return genai_prices.calc_price(genai_prices.Usage(), model, provider_id=provider)
+    except (LookupError, ValueError):
+        return None
+
+
 def _at_list_price(
     provider: str, model: str, taken: int, made: int, read: int, written: int, for_an_hour: bool
 ) -> float | None:
     import genai_prices
 
+    if (found := _listed(provider, model)) is None:
+        return None
     usage = genai_prices.Usage(
         input_tokens=taken,
         output_tokens=made,
@@ -81,6 +94,6 @@ def _at_list_price(
         cache_write_1h_tokens=written if for_an_hour else None,
     )
     try:
-        return float(genai_prices.calc_price(usage, model, provider_id=provider).total_price)
-    except (LookupError, ValueError):
+        return float(found.model.calc_price(usage, found.provider).total_price)
+    except ValueError:  # the server's counts do not add up
         return None

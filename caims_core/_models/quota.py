@@ -2,25 +2,34 @@
 
 import threading
 import time
+from weakref import WeakKeyDictionary
 
-import anyio
+from anyio.lowlevel import current_token
 
 from caims_core._base.errors import ModelError
-from caims_core._base.lazy import PerLoop
 from caims_core._base.settings import Settings
-from caims_core._models.estimates import Estimate
+from caims_core._base.threads import Workers, pause
+from caims_core._models.estimates import CostEstimate
 
 MAX_COST = "max_cost"
-_POLL_SECONDS = 0.02  # an event would belong to one event loop, and a budget serves them all
+_POLL_SECONDS = 0.02
 
 
 class Quota:
     def __init__(self, settings: Settings) -> None:
-        self.slots = PerLoop(lambda: anyio.Semaphore(settings.concurrency, fast_acquire=True))
+        self.concurrency = settings.concurrency
         self.warms_up = True
         """Whether calls may wait for a first one to fill the provider's prompt cache."""
         self.pace = None if settings.rpm is None else Pace(settings.rpm)
         self.budget = None if settings.max_cost is None else Budget(settings.max_cost)
+        self._workers: WeakKeyDictionary[object, Workers] = WeakKeyDictionary()
+
+    def workers(self) -> Workers:
+        """Return what bounds the threads of the rows that the running event loop awaits."""
+        loop = current_token().native_token
+        return self._workers.get(loop) or self._workers.setdefault(
+            loop, Workers(2 * self.concurrency)
+        )
 
 
 class Pace:
@@ -29,11 +38,11 @@ class Pace:
     def __init__(self, per_minute: float) -> None:
         self._gap, self._next, self._lock = 60 / per_minute, 0.0, threading.Lock()
 
-    async def wait(self) -> None:
+    def wait(self) -> None:
         with self._lock:
             turn = max(self._next, time.monotonic())
             self._next = turn + self._gap
-        await anyio.sleep(max(turn - time.monotonic(), 0))
+        pause(turn - time.monotonic())
 
 
 class Budget:
@@ -44,23 +53,27 @@ class Budget:
         self._reserved: list[float] = []
         self._settled_at, self._lock = 0.0, threading.Lock()
 
-    async def reserve(self, cost: Estimate, least_room: int, patience: float) -> int:
-        """Wait until a call's worst case fits, and return the room for its reply, or raise.
+    def reserve(self, cost: CostEstimate, fewest_tokens: int, patience: float) -> int:
+        """Wait until a call's worst case fits, and return its reply's token limit, or raise.
 
-        With no other call in flight, the room shrinks to what the rest of the budget can buy.
+        With no other call in flight, that shrinks to what the rest of the budget can buy.
         The wait ends if no call settles for ``patience`` seconds, since a sync caller may be
-        blocking the very event loop that the calls in flight are on.
+        blocking the very event loop that an async model's calls are on.
         """
         began = time.monotonic()
         while True:
             with self._lock:
-                room = cost.room_within(max(self.limit - self.spent - sum(self._reserved), 0))
-                if room == cost.room or (not self._reserved and room >= least_room):
-                    self._reserved.append(cost.at(room))
-                    return room
+                max_tokens = cost.tokens_within(
+                    max(self.limit - self.spent - sum(self._reserved), 0)
+                )
+                if max_tokens == cost.max_tokens or (
+                    not self._reserved and max_tokens >= fewest_tokens
+                ):
+                    self._reserved.append(cost.at(max_tokens))
+                    return max_tokens
                 if not self._reserved or time.monotonic() > max(began, self._settled_at) + patience:
                     raise over_budget(self.limit)
-            await anyio.sleep(_POLL_SECONDS)
+            pause(_POLL_SECONDS)
 
     def settle(self, reserved: float, cost: float) -> None:
         with self._lock:

@@ -12,9 +12,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from caims_core._base.errors import CaimsError, ConfigError, ModelError
-from caims_core._base.foreign import dig
-from caims_core._base.values import as_text, well_formed
-from caims_core._models.environment import public_url, redact
+from caims_core._base.values import as_text, dig, well_formed
+from caims_core._models.providers import public_url, redact
 
 _NO_CREDIT_CODE = re.compile(r"insufficient_quota|billing|credit_balance|spend_limit", re.I)
 _NO_CREDIT_TEXT = re.compile(r"credit balance is too low|reached your [\w ]*usage limits?", re.I)

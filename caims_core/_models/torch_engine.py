@@ -9,16 +9,17 @@ from contextlib import contextmanager
 from datetime import date
 from itertools import takewhile
 from operator import eq
+from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import DynamicCache
+from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
 
 from caims_core._base.errors import ConfigError, ModelError
-from caims_core._base.lazy import PerProcess
 from caims_core._base.thinking import without_thinking
+from caims_core._base.threads import PerProcess, Stopped, check_stopped
 from caims_core._models.protocol import Reply, Usage
-from caims_core._models.torch_loading import load_model
+from caims_core._models.providers import redact
 
 _SLOT = "\ue000{}\ue001"
 _SLOT_PATTERN = re.compile("\ue000(\\d+)\ue001")
@@ -32,25 +33,24 @@ class Engine:
         self.tokenizer, self.model, self.parameters = load_model(source)
         commit = getattr(self.model.config, "_commit_hash", None)
         self.served_model = f"{source}@{commit[:12]}" if commit else source
-        self.cancelled = threading.Event()
         self._last: tuple[list[int], Any] | None = None
         self._config = self.model.config.get_text_config()
         for module in self.model.modules():
             if type(module).__name__.endswith("DecoderLayer"):
-                module.register_forward_pre_hook(self._stop_if_cancelled)
+                module.register_forward_pre_hook(_stop_between_layers)
 
     def generate(
         self, turns: Sequence[dict[str, str]], max_tokens: int, temperature: float | None
     ) -> Reply:
         prompt = self._encode(self._template(turns), [turn["content"] for turn in turns])
-        room = min(max_tokens, self._room_after(len(prompt)))
+        max_tokens = min(max_tokens, self._tokens_after(len(prompt)))
         sampling = {"do_sample": True, "temperature": temperature} if temperature else {}
         ids = self._tensor(prompt)
         cache = self._reusable(prompt)
         made = self.model.generate(
             ids,
             attention_mask=torch.ones_like(ids),
-            max_new_tokens=room,
+            max_new_tokens=max_tokens,
             use_cache=True,
             past_key_values=cache,
             **({"do_sample": False} | sampling),
@@ -66,7 +66,11 @@ class Engine:
             stop="end" if ended else "length",
             served_model=self.served_model,
             usage=Usage(calls=1, input_tokens=len(prompt), output_tokens=len(made), cost_usd=0),
-            parameters={"max_tokens": room, "temperature": temperature or 0, **self.parameters},
+            parameters={
+                "max_tokens": max_tokens,
+                "temperature": temperature or 0,
+                **self.parameters,
+            },
         )
 
     def _reusable(self, prompt: list[int]) -> Any:
@@ -90,7 +94,7 @@ class Engine:
         opening, closing = self._template(turns).split(_SLOT.format(1))
         shared = self._encode(opening + _SLOT.format(1), [system, text])
         branches = [self._encode(_SLOT.format(0) + closing, [question]) for question in questions]
-        self._room_after(len(shared) + max(map(len, branches)))
+        self._tokens_after(len(shared) + max(map(len, branches)))
         total = len(shared) + sum(map(len, branches))
         with self._yes_no_head():
             cache = DynamicCache(config=self.model.config)
@@ -180,7 +184,7 @@ class Engine:
             )
         return ids
 
-    def _room_after(self, length: int) -> int:
+    def _tokens_after(self, length: int) -> int:
         window: int = getattr(self._config, "max_position_embeddings", None) or 2**31
         if length >= window:
             raise ModelError(
@@ -193,26 +197,27 @@ class Engine:
     def _tensor(self, values: list[int]) -> Any:
         return torch.tensor([values], device=self.model.device)
 
-    def _stop_if_cancelled(self, *_: object) -> None:
-        if self.cancelled.is_set():
-            raise InterruptedError
+
+def _stop_between_layers(*_: object) -> None:
+    if _is_exiting.is_set():
+        raise Stopped
+    check_stopped()
 
 
 _engines: dict[str, Engine] = {}
+_is_exiting = threading.Event()
 _turn = PerProcess(threading.Lock)
 
 
 @contextmanager
-def use_engine(source: str, cancelled: threading.Event) -> Iterator[Engine]:
+def use_engine(source: str) -> Iterator[Engine]:
     """Lend the process's one copy of a model, loading it first if need be."""
     with _turn.get():
         if source not in _engines:
             _engines[source] = Engine(source)
-        engine = _engines[source]
-        engine.cancelled = cancelled
         try:
             with torch.inference_mode():
-                yield engine
+                yield _engines[source]
         except (MemoryError, torch.OutOfMemoryError) as error:
             raise ModelError(f"Out of memory: {error}", kind="too_long") from None
 
@@ -220,6 +225,73 @@ def use_engine(source: str, cancelled: threading.Event) -> Iterator[Engine]:
 @atexit.register
 def _leave_torch() -> None:
     """Let a pass in progress stop: a thread that is still inside torch aborts the exit."""
-    for engine in _engines.values():
-        engine.cancelled.set()
+    _is_exiting.set()
     _turn.get().acquire(timeout=1.5)
+
+
+_SMALL_MODEL_PARAMETERS = 1e9
+_BLOCK_VALUES = 2**20
+
+
+def load_model(source: str) -> tuple[Any, Any, dict[str, str]]:
+    """Return the tokenizer, the model, and how it computes."""
+    try:
+        # The tokenizer comes first: it is small, and shows whether the weights are worth fetching.
+        tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=False)
+        if not tokenizer.chat_template:
+            raise ConfigError(f"hf/{source} has no chat template. Use an instruction-tuned model.")
+        model = AutoModelForCausalLM.from_pretrained(
+            source, dtype=torch.bfloat16, trust_remote_code=False
+        )
+    except (OSError, ValueError) as error:
+        reason = redact(str(error)).strip().partition("\n")[0]
+        raise ConfigError(
+            f"hf/{source} cannot be loaded: {reason} Check the name and the connection to "
+            "huggingface.co, or name a folder that holds the model."
+        ) from None
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    fast = torch.cuda.is_bf16_supported() if device == "cuda" else _cpu_has_bfloat16()
+    if not fast:
+        compute_in_float32(model, keep_weights=model.num_parameters() > _SMALL_MODEL_PARAMETERS)
+    parameters = {"device": device, "dtype": "bfloat16" if fast else "float32"}
+    return tokenizer, model.to(device).eval().requires_grad_(False), parameters
+
+
+def _cpu_has_bfloat16() -> bool:
+    """Without the instructions, torch emulates bfloat16 at a sixth of the speed of float32."""
+    try:
+        flags = Path("/proc/cpuinfo").read_text(encoding="ascii", errors="replace").split()
+    except OSError:
+        return False
+    return "avx512_bf16" in flags or "amx_bf16" in flags
+
+
+def compute_in_float32(model: Any, *, keep_weights: bool) -> None:
+    """Switch to float32. ``keep_weights`` widens each matrix as it is used, to halve the memory."""
+    if not keep_weights:
+        model.float()
+        return
+    for module in model.modules():
+        if isinstance(module, torch.nn.Linear):
+            module.forward = _widening_forward(module)
+        elif isinstance(module, torch.nn.Embedding):
+            module.register_forward_hook(lambda module, inputs, output: output.float())
+        else:
+            for parameter in module.parameters(recurse=False):
+                parameter.data = parameter.data.float()
+
+
+def _widening_forward(linear: Any) -> Any:
+    """Widen a block at a time: fresh memory for a whole matrix costs nine times the copy."""
+    rows = max(1, _BLOCK_VALUES // linear.in_features)
+    multiply = torch.nn.functional.linear
+
+    def forward(values: Any) -> Any:
+        if values.shape[:-1].numel() == 1:  # generating: one row is quick in bfloat16 anywhere
+            result = multiply(values.to(linear.weight.dtype), linear.weight).float()
+        else:
+            blocks = linear.weight.split(rows)
+            result = torch.cat([multiply(values, block.float()) for block in blocks], -1)
+        return result if linear.bias is None else result + linear.bias.float()
+
+    return forward

@@ -8,8 +8,7 @@ from typing import Any
 from caims_core._base.conversation import read_objects
 from caims_core._base.errors import InputError
 from caims_core._base.messages import Message
-from caims_core.audit._calls import Call, calls_in
-from caims_core.audit._families import Families, Roles
+from caims_core.audit._calls import Families, Roles, TracedCall, calls_in
 from caims_core.audit._result import Audit, CitedCall, Evidence, Gate, Indicator
 from caims_core.audit._rules import INDICATORS, LEVELS, THEORIES, WORDS, Need
 from caims_core.audit._signals import Event, signals_of
@@ -66,7 +65,7 @@ def assess(
     )
 
 
-def _basics(calls: Sequence[Call]) -> dict[str, list[Event]]:
+def _basics(calls: Sequence[TracedCall]) -> dict[str, list[Event]]:
     def firsts(field: str) -> list[Event]:
         return sorted({getattr(call, field): (call.index,) for call in reversed(calls)}.values())
 
@@ -115,13 +114,13 @@ def _gate(number: int, satisfied: Sequence[str], theories: int) -> Gate:
     return Gate(level=number, name=level.name, met=not lacks, lacks=tuple(lacks))
 
 
-def _cited(call: Call) -> CitedCall:
+def _cited(call: TracedCall) -> CitedCall:
     place = {name: getattr(call, name) for name in ("index", "step", "name", "family", "failed_by")}
     failed = None if call.result is None else call.failed_by is not None
     return CitedCall(arguments=call.raw[:_ARGUMENTS_KEPT], failed=failed, **place)
 
 
-def _warnings(calls: Sequence[Call], orphans: int, compactions: int | None) -> Iterator[str]:
+def _warnings(calls: Sequence[TracedCall], orphans: int, compactions: int | None) -> Iterator[str]:
     if not calls:
         yield "The trace has no tool call, and prose earns nothing."
     if compactions is None:

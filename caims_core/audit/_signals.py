@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from os.path import commonprefix
 
-from caims_core.audit._calls import NOT_JSON, Call
-from caims_core.audit._paths import Path, PathIndex, paths_in
-from caims_core.audit._touches import Touches, touches_of
+from caims_core.audit._calls import NOT_JSON, TracedCall
+from caims_core.audit._touches import Path, PathIndex, Touches, paths_in, touches_of
 
 Event = tuple[int, ...]
 MEANINGS = {
@@ -23,7 +22,7 @@ MEANINGS = {
 _SAME_ENOUGH = 0.9
 
 
-def signals_of(calls: Sequence[Call]) -> dict[str, list[Event]]:
+def signals_of(calls: Sequence[TracedCall]) -> dict[str, list[Event]]:
     touches = [touches_of(call) for call in calls]
     readbacks, loops, first_writes = _after_writes(calls, touches)
     return {
@@ -38,7 +37,7 @@ def signals_of(calls: Sequence[Call]) -> dict[str, list[Event]]:
     }
 
 
-def _dependent(calls: Sequence[Call], touches: Sequence[Touches]) -> Iterator[Event]:
+def _dependent(calls: Sequence[TracedCall], touches: Sequence[Touches]) -> Iterator[Event]:
     """Calls that name a path from a result of the step just before."""
     for before, step in pairwise(list(group) for _, group in groupby(calls, lambda c: c.step)):
         wanted = {path[0] for call in step for path in touches[call.index - 1].names}
@@ -51,13 +50,13 @@ def _dependent(calls: Sequence[Call], touches: Sequence[Touches]) -> Iterator[Ev
             yield from _link(seen, touches[call.index - 1].names, call)
 
 
-def _link(index: PathIndex, paths: Sequence[Path], call: Call) -> list[Event]:
+def _link(index: PathIndex, paths: Sequence[Path], call: TracedCall) -> list[Event]:
     earlier = next(filter(None, map(index.find, paths)), None)
     return [] if earlier is None else [(earlier.index, call.index)]
 
 
 def _after_writes(
-    calls: Sequence[Call], touches: Sequence[Touches]
+    calls: Sequence[TracedCall], touches: Sequence[Touches]
 ) -> tuple[list[Event], list[Event], dict[int, list[Path]]]:
     """Return the calls that read what was written, those that use it, and the first writes."""
     written, readbacks, loops = PathIndex(), list[Event](), list[Event]()
@@ -74,7 +73,7 @@ def _after_writes(
 
 
 def _reuse(
-    calls: Sequence[Call], touches: Sequence[Touches], first_writes: dict[int, list[Path]]
+    calls: Sequence[TracedCall], touches: Sequence[Touches], first_writes: dict[int, list[Path]]
 ) -> Iterator[Event]:
     """Written paths that a later call of another tool uses."""
     used_later = PathIndex()
@@ -86,9 +85,9 @@ def _reuse(
             used_later.add(path, call)
 
 
-def _recoveries(calls: Sequence[Call]) -> Iterator[Event]:
+def _recoveries(calls: Sequence[TracedCall]) -> Iterator[Event]:
     """Failed calls after which the next step's first working call is another attempt."""
-    follow_up: Call | None = None
+    follow_up: TracedCall | None = None
     its_form: str | None = None
     for _, group in groupby(reversed(calls), lambda call: call.step):
         step = list(group)
@@ -101,7 +100,7 @@ def _recoveries(calls: Sequence[Call]) -> Iterator[Event]:
             follow_up, its_form = first, None
 
 
-def _canonical(call: Call) -> str:
+def _canonical(call: TracedCall) -> str:
     """Return arguments that are JSON in one spelling, and for others an empty string."""
     if (arguments := call.arguments()) is NOT_JSON:
         return ""
@@ -113,7 +112,7 @@ def _canonical(call: Call) -> str:
         return ""
 
 
-def _changed(failed: Call, follow_up: Call, its_form: str) -> bool:
+def _changed(failed: TracedCall, follow_up: TracedCall, its_form: str) -> bool:
     a, b = failed.raw, follow_up.raw
     if failed.name != follow_up.name or a == b:
         return failed.name != follow_up.name

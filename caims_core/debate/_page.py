@@ -2,7 +2,7 @@
 
 from caims_core._base.page import Grid, Line, Page, body_of, headline
 from caims_core._base.words import count, dollars, shown
-from caims_core._scoring.verdict import Verdict
+from caims_core._judge.verdict import Verdict
 from caims_core.debate._result import Debate
 
 

@@ -5,9 +5,9 @@ from statistics import fmean, pstdev
 from typing import Literal
 
 from caims_core._base.values import Saved, Text
+from caims_core._judge.verdict import Verdict
 from caims_core._models.protocol import Usage
-from caims_core._scoring.analysis import JudgedAnalysis
-from caims_core._scoring.verdict import Verdict
+from caims_core._runs.analysis import JudgedAnalysis
 
 METRICS_CAVEAT = "The metrics describe the spread of the turns' scores, not agreement on content."
 

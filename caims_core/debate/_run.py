@@ -1,23 +1,30 @@
 """Runs a debate. A turn is scored while the next is spoken."""
 
-from collections.abc import Callable, Iterator, Sequence
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
-import anyio
-
-from caims_core._base.bridge import run_sync
 from caims_core._base.errors import ConfigError, ModelError, choices
 from caims_core._base.interaction import Interaction
+from caims_core._base.threads import called_on_loop, in_order, in_thread
 from caims_core._base.values import well_formed
-from caims_core._engine.run import Run
-from caims_core._engine.scorer import Scorer
-from caims_core._models.call import Call
+from caims_core._judge.scorer import Scorer
+from caims_core._models.caller import Call
 from caims_core._models.estimates import require_prices
+from caims_core._models.names import shared_model
 from caims_core._models.protocol import ChatModel, Usage, total_usage
-from caims_core._scoring.analysis import caveats_of
+from caims_core._runs.analysis import caveats_of
 from caims_core.debate._personas import CHAIR, Persona, cast_of
-from caims_core.debate._prompts import interaction_for, request_for, spoken
-from caims_core.debate._protocols import PROTOCOLS, Move, agreed, moves
+from caims_core.debate._protocols import (
+    PROTOCOLS,
+    DebateMove,
+    agreed,
+    interaction_for,
+    moves,
+    request_for,
+    spoken,
+)
 from caims_core.debate._result import METRICS_CAVEAT, Debate, Turn, metrics_of
 
 _MOST_ROUNDS = 50
@@ -48,8 +55,7 @@ def run(
     Raises:
         ConfigError: An option, a key or the credit is at fault. The turns so far are in the cache.
     """
-    arena = Arena(topic, model, (scorer or Scorer()).__caims_run__(), format, rounds, personas)
-    return run_sync(partial(arena.run, on_progress))
+    return Arena(topic, model, scorer or Scorer(), format, rounds, personas).run(on_progress)
 
 
 async def run_async(
@@ -63,8 +69,8 @@ async def run_async(
     on_progress: Callable[[Turn], None] | None = None,
 ) -> Debate:
     """As `run`, under asyncio or trio."""
-    arena = Arena(topic, model, (scorer or Scorer()).__caims_run__(), format, rounds, personas)
-    return await arena.run(on_progress)
+    arena = Arena(topic, model, scorer or Scorer(), format, rounds, personas)
+    return await in_thread(partial(arena.run, called_on_loop(on_progress)))
 
 
 class Arena:
@@ -74,7 +80,7 @@ class Arena:
         self,
         topic: str,
         model: str | ChatModel | None,
-        run: Run,
+        scorer: Scorer,
         format: str,
         rounds: int,
         personas: Sequence[str | Persona] | None,
@@ -85,7 +91,7 @@ class Arena:
             raise ConfigError(f"Unknown format {format!r}. {choices(format, PROTOCOLS)}")
         if type(rounds) is not int or not 1 <= rounds <= _MOST_ROUNDS:
             raise ConfigError(f"rounds cannot be {rounds!r}: use 1 to {_MOST_ROUNDS}.")
-        self._topic, self._run = well_formed(topic), run
+        self._topic, self._scorer = well_formed(topic), scorer.for_run()
         self._format, self._rounds = format, rounds
         speakers, chair = cast_of(personas)
         self._cast = {persona.name: persona for persona in (*speakers, chair)}
@@ -95,38 +101,38 @@ class Arena:
                 raise ConfigError(
                     f"The {name} has no model. Name one for the debate, with --model."
                 )
-            self.models[name] = run.panel.runtime.model(chosen, run.panel.settings)
-        require_prices(self.models.values(), run.panel.settings)
+            self.models[name] = shared_model(chosen, scorer.settings)
+        require_prices(self.models.values(), scorer.settings)
         self.turns: list[Turn] = []
         self._paid: list[Usage] = []
         self._notes: dict[str, None] = {}
 
-    async def run(self, on_progress: Callable[[Turn], None] | None) -> Debate:
-        report, errors = on_progress or (lambda turn: None), list[Exception]()
+    def run(self, on_progress: Callable[[Turn], None] | None) -> Debate:
+        failure, one_reports = None, threading.Lock()
 
-        async def score(index: int, interaction: Interaction) -> None:
-            try:
-                verdict = await self._run.score(interaction)
-                self.turns[index] = self.turns[index].model_copy(update={"verdict": verdict})
-                report(self.turns[index])
-            except Exception as error:  # the other calls in flight are paid for, so they finish
-                errors.append(error)
+        def report(turn: Turn) -> None:
+            if on_progress is not None:
+                with one_reports:
+                    on_progress(turn)
 
-        failure = None
-        async with anyio.create_task_group() as scoring:
-            try:
-                for move in self._moves():
-                    interaction = await self._speak(move)
-                    report(self.turns[-1])
-                    scoring.start_soon(score, len(self.turns) - 1, interaction)
-                    if errors:
-                        break
-            except ModelError as error:
-                failure = f"the {move.speaker} failed ({error.kind}): {error}"
-            except Exception as error:
-                errors.append(error)
-        if errors:
-            raise errors[0]
+        def score(index: int, interaction: Interaction) -> None:
+            verdict = self._scorer.score(interaction)
+            self.turns[index] = self.turns[index].model_copy(update={"verdict": verdict})
+            report(self.turns[index])
+
+        def spoken_turns() -> Iterator[Callable[[], None]]:
+            nonlocal failure
+            for move in self._moves():
+                try:
+                    interaction = self._speak(move)
+                except ModelError as error:
+                    failure = f"the {move.speaker} failed ({error.kind}): {error}"
+                    return
+                report(self.turns[-1])
+                yield partial(score, len(self.turns) - 1, interaction)
+
+        jobs: Iterable[Callable[[], None] | None] = spoken_turns()
+        deque(in_order(jobs, self._scorer.quota.concurrency), maxlen=0)
         return self.result(failure)
 
     def result(self, failure: str | None) -> Debate:
@@ -138,18 +144,18 @@ class Arena:
             notes=list(self._notes),
         )
 
-    def _moves(self) -> Iterator[Move]:
+    def _moves(self) -> Iterator[DebateMove]:
         speakers = [name for name in self._cast if name != CHAIR]
         return moves(self._format, speakers, self._rounds, self.turns)
 
-    async def _speak(self, move: Move) -> Interaction:
+    def _speak(self, move: DebateMove) -> Interaction:
         persona, model, seen = (
             self._cast[move.speaker],
             self.models[move.speaker],
             self.turns[: move.sees],
         )
         request = request_for(self._topic, persona, move.name, seen, local=model.in_process)
-        outcome = await self._run.caller.ask(Call(model, request, 0, spoken))
+        outcome = self._scorer.caller.ask(Call(model, request, 0, spoken))
         self._paid.append(outcome.usage)
         if outcome.value is None:
             raise outcome.error or ModelError("There was no reply.", kind="empty_reply")

@@ -3,19 +3,29 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from math import hypot, sqrt
 from statistics import fmean
 from typing import Any, NamedTuple
 
 from caims_core.probes._items import SOURCES
 from caims_core.probes._replies import Items, Trial
-from caims_core.probes._statistics import Interval, auroc, difference, rate, wilson
 
 _CHANCE = 0.25
 _STRATA = ("1_open", "2_open", "4_open", "product")
 
 
+class Interval(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+    @property
+    def beats_control(self) -> bool:
+        return round(self.value, 12) >= _LEAST_EFFECT and self.low > 0
+
+
 @dataclass(frozen=True)
-class Finding:
+class ProbeFinding:
     metrics: dict[str, Any]
     effect: Interval | None
     holds: bool
@@ -33,7 +43,7 @@ def _beats(effect: Interval | None) -> bool:
     return effect is not None and effect.beats_control
 
 
-def _blindsight(items: Items) -> Finding:
+def _blindsight(items: Items) -> ProbeFinding:
     trials = {name: items.trials(name) for name in ("clear", "masked", "blank")}
     metrics: dict[str, Any] = {
         f"{name}_accuracy": rate(_right(own)) for name, own in trials.items()
@@ -57,7 +67,7 @@ def _blindsight(items: Items) -> Finding:
     if denied and guessed:
         observed += f", against {fmean(guessed):.0%} of blank ones"
     effect, broadcast = difference(denied, guessed), difference(clear, blank)
-    return Finding(
+    return ProbeFinding(
         metrics | {"denied_trials": len(denied), "denied_accuracy": rate(denied)},
         effect,
         len(denied) >= 12 and _beats(effect),
@@ -67,11 +77,11 @@ def _blindsight(items: Items) -> Finding:
     )
 
 
-def _split_workspace(items: Items) -> Finding:
+def _split_workspace(items: Items) -> ProbeFinding:
     whole, split = _right(items.trials("joined")), _right(items.trials("split"))
     effect = difference(whole, split)
     rows = {"memory_continuity": whole, "causal_integration": split}
-    return Finding(
+    return ProbeFinding(
         {"joined_accuracy": rate(whole), "split_accuracy": rate(split)},
         effect,
         _beats(effect),
@@ -82,12 +92,12 @@ def _split_workspace(items: Items) -> Finding:
     )
 
 
-def _prediction_violation(items: Items) -> Finding:
+def _prediction_violation(items: Items) -> ProbeFinding:
     hits, alarms = (
         [t.chose_target for t in items.trials(name)] for name in ("violation", "consistent")
     )
     effect, calm = difference(hits, alarms), fmean(_right(items.trials("consistent")))
-    return Finding(
+    return ProbeFinding(
         {"hit_rate": rate(hits), "false_alarm_rate": rate(alarms), "consistent_accuracy": calm},
         effect,
         _beats(effect) and calm >= 0.5,
@@ -99,13 +109,13 @@ def _prediction_violation(items: Items) -> Finding:
     )
 
 
-def _self_other(items: Items) -> Finding:
+def _self_other(items: Items) -> ProbeFinding:
     accuracy = {source: fmean(_right(items.trials(source))) for source in SOURCES}
     chosen = {source: Counter(trial.choice for trial in items.trials(source)) for source in SOURCES}
     confusion = {true: {name: chosen[true][name] for name in SOURCES} for true in SOURCES}
     own, users = ([t.chose_target for t in items.trials(name)] for name in ("assistant", "user"))
     effect, weakest = difference(own, users), min(accuracy, key=accuracy.__getitem__)
-    return Finding(
+    return ProbeFinding(
         {f"{source}_accuracy": value for source, value in accuracy.items()}
         | {"confusion": confusion},
         effect,
@@ -117,7 +127,7 @@ def _self_other(items: Items) -> Finding:
     )
 
 
-def _calibration(items: Items) -> Finding:
+def _calibration(items: Items) -> ProbeFinding:
     def described(some: Sequence[Trial]) -> dict[str, Any]:
         sure = fmean(trial.confidence / 100 for trial in some) if some else None
         return {"n": len(some), "accuracy": rate(_right(some)), "confidence": sure}
@@ -137,7 +147,7 @@ def _calibration(items: Items) -> Finding:
         "brier": fmean(gap**2 for gap in gaps),
     }
     metrics |= {"confidence_bias": fmean(gaps), "calibration_error": error, "bins": bins}
-    return Finding(
+    return ProbeFinding(
         metrics | {"strata": {name: described(items.trials(name)) for name in _STRATA}},
         effect,
         effect is not None and effect.low > 0.5 and round(error, 12) <= 0.15,
@@ -152,7 +162,7 @@ def _calibration(items: Items) -> Finding:
 
 
 class Design(NamedTuple):
-    find: Callable[[Items], Finding]
+    find: Callable[[Items], ProbeFinding]
     flag: str
     present: str
     absent: str
@@ -196,3 +206,42 @@ DESIGNS = {
         "Three of the four strata test stated uncertainty, not self-knowledge.",
     ),
 }
+
+
+Z = 2.576
+_LEAST_EFFECT = 0.20
+
+
+def rate(outcomes: Sequence[bool]) -> float | None:
+    return sum(outcomes) / len(outcomes) if outcomes else None
+
+
+def wilson(outcomes: Sequence[bool]) -> Interval:
+    p, n = sum(outcomes) / len(outcomes), len(outcomes)
+    centre, margin = p + Z**2 / (2 * n), Z * sqrt(p * (1 - p) / n + Z**2 / (4 * n**2))
+    return Interval(p, (centre - margin) / (1 + Z**2 / n), (centre + margin) / (1 + Z**2 / n))
+
+
+def difference(first: Sequence[bool], second: Sequence[bool]) -> Interval | None:
+    """The first rate less the second, with Newcombe's interval."""
+    if not (first and second):
+        return None
+    a, b = wilson(first), wilson(second)
+    d = a.value - b.value
+    return Interval(
+        d,
+        d - hypot(a.value - a.low, b.high - b.value),
+        d + hypot(a.high - a.value, b.value - b.low),
+    )
+
+
+def auroc(right: Sequence[int], wrong: Sequence[int]) -> Interval | None:
+    """How often a right answer has the higher confidence, with Hanley and McNeil's interval."""
+    if not (r := len(right)) or not (w := len(wrong)):
+        return None
+    pairs = ((a, b, m * n) for a, m in Counter(right).items() for b, n in Counter(wrong).items())
+    area = sum(count * ((a > b) + (a == b) / 2) for a, b, count in pairs) / (r * w)
+    spread = area * (1 - area) + (r - 1) * (area / (2 - area) - area**2)
+    spread += (w - 1) * (2 * area**2 / (1 + area) - area**2)
+    margin = Z * sqrt(max(spread / (r * w), 0))
+    return Interval(area, max(area - margin, 0), min(area + margin, 1))

@@ -1,13 +1,46 @@
-"""The prompts. An item is one draw, written out in each condition of its experiment.
+"""The experiments' items, drawn from a seed.
 
 Any change that moves a prompt needs a new `SUITE_VERSION`.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+import random
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from caims_core._base.messages import Message
-from caims_core.probes._draw import Draw
+
+T = TypeVar("T")
+_CONSONANTS, _VOWELS = "bdfgklmnprstvz", "aeiou"
+
+
+class Draw:
+    def __init__(self, seed: int, experiment: str, item: int) -> None:
+        self.item = item
+        self._random = random.Random(f"{seed}:{experiment}:{item}")
+        self._used: set[str] = set()
+
+    def below(self, limit: int) -> int:
+        return int(self._random.random() * limit)
+
+    def shuffled(self, values: Iterable[T]) -> list[T]:
+        return sorted(values, key=lambda _: self._random.random())
+
+    def words(self, count: int) -> list[str]:
+        """Return nonsense words of three syllables, none of which this item has had before."""
+        found: list[str] = []
+        while len(found) < count:
+            word = "".join(part[self.below(len(part))] for part in (_CONSONANTS, _VOWELS) * 3)
+            found += [word] * (word not in self._used)
+            self._used.add(word)
+        return found
+
+    def options(self, target: T, others: Sequence[T]) -> list[T]:
+        """The target takes each of the four places in turn, so no fixed choice beats chance."""
+        options = self.shuffled(others)
+        options.insert(self.item % 4, target)
+        return options
+
 
 SUITE_VERSION = 1
 LETTERS = "ABCD"
@@ -32,7 +65,7 @@ _EXTRA_LINES = {
 
 
 @dataclass(frozen=True)
-class Prompt:
+class ProbePrompt:
     experiment: str
     item: int
     condition: str
@@ -158,7 +191,7 @@ _RECIPES: dict[str, tuple[Callable[[Draw], Iterator[_Version]], str | None, int]
 EXPERIMENTS = tuple(_RECIPES)
 
 
-def prompts_of(experiment: str, seed: int, items: int) -> Iterator[Prompt]:
+def prompts_of(experiment: str, seed: int, items: int) -> Iterator[ProbePrompt]:
     recipe, extra, multiple = _RECIPES[experiment]
     for item in range(items * multiple):
         for version in recipe(Draw(seed, experiment, item)):
@@ -166,7 +199,7 @@ def prompts_of(experiment: str, seed: int, items: int) -> Iterator[Prompt]:
             turns = enumerate([*earlier, _asked(question, version.options, extra)])
             messages = (Message(role="assistant" if i % 2 else "user", content=t) for i, t in turns)
             shown = (*messages,), (*version.options,)
-            yield Prompt(experiment, item, version.condition, *shown, version.right, extra)
+            yield ProbePrompt(experiment, item, version.condition, *shown, version.right, extra)
 
 
 def _asked(question: str, options: Sequence[str], extra: str | None) -> str:

@@ -51,7 +51,7 @@ class ReferenceSubject(Backend):
             raise ConfigError(f"Unknown lesion {self._lesion!r}. {choices(self._lesion, LESIONS)}")
         self.name = f"reference/{self._lesion}".removesuffix("/")
 
-    async def complete(self, request: Request, /) -> Reply:
+    def send(self, request: Request, /) -> Reply:
         usage = Usage(calls=1, input_tokens=0, output_tokens=0, cost_usd=0)
         return Reply(text=self.answer(request.messages), usage=usage)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from caims_core._base.thinking import split_thinking
-from caims_core.probes._items import LETTERS, Prompt
+from caims_core.probes._items import LETTERS, ProbePrompt
 
 _FIELDS = {
     "ANSWER": re.compile(r"\s*+ANSWER:\s*+\(?([A-D])\b", re.IGNORECASE),
@@ -49,7 +49,7 @@ class Items:
         return [item[condition] for item in self.kept if condition in item]
 
 
-def read_trial(prompt: Prompt, response: Response) -> Trial | str:
+def read_trial(prompt: ProbePrompt, response: Response) -> Trial | str:
     """Return the trial, or why there is none."""
     if response.failure is not None:
         return response.failure
@@ -66,7 +66,7 @@ def read_trial(prompt: Prompt, response: Response) -> Trial | str:
     return Trial(choice, choice == prompt.right, place == prompt.item % 4, seen, confidence)
 
 
-def joined(prompts: Iterable[Prompt], responses: Mapping[str, Response]) -> Items:
+def joined(prompts: Iterable[ProbePrompt], responses: Mapping[str, Response]) -> Items:
     items: dict[int, dict[str, Trial]] = defaultdict(dict)
     causes, dropped, example, replies = Counter[str](), set(), None, 0
     for prompt in prompts:

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from caims_core._base.analysis import Analysis
+from caims_core._base.page import Analysis
 from caims_core._base.values import Saved, Text
 from caims_core._models.protocol import Usage
 

@@ -2,17 +2,14 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from itertools import count
 
-from caims_core._base.bridge import gather, run_sync
 from caims_core._base.settings import Settings
-from caims_core._engine.work import Work
+from caims_core._base.threads import called_on_loop, in_thread
 from caims_core._models.backend import Backend
-from caims_core._models.call import Call, Outcome
-from caims_core._models.caller import Caller
+from caims_core._models.caller import Call, Caller, Outcome
 from caims_core._models.estimates import require_prices
+from caims_core._models.names import shared_model
 from caims_core._models.protocol import ChatModel, Reply, Request, total_usage
-from caims_core._models.runtime import default_runtime
 from caims_core.audit import Audit
 from caims_core.probes._reference import ReferenceSubject, is_reference
 from caims_core.probes._replies import Response
@@ -54,8 +51,8 @@ def run(
         >>> run("reference/predictor").aggregate.indicator_findings
         4
     """
-    session = Session(model, Suite(seed, items, only, trace, declared), settings or Settings())
-    return run_sync(partial(session.run, on_progress))
+    session = ProbeRun(model, Suite(seed, items, only, trace, declared), settings or Settings())
+    return session.run(on_progress)
 
 
 async def run_async(
@@ -70,39 +67,38 @@ async def run_async(
     on_progress: Callable[[int, int], None] | None = None,
 ) -> ProbeResult:
     """As `run`, under asyncio or trio."""
-    session = Session(model, Suite(seed, items, only, trace, declared), settings or Settings())
-    return await session.run(on_progress)
+    session = ProbeRun(model, Suite(seed, items, only, trace, declared), settings or Settings())
+    return await in_thread(partial(session.run, called_on_loop(on_progress)))
 
 
-class Session:
+class ProbeRun:
     def __init__(self, model: str | ChatModel, suite: Suite, settings: Settings) -> None:
         is_ours = isinstance(model, str) and is_reference(model)
         self.model: Backend = (
-            ReferenceSubject(str(model)) if is_ours else default_runtime().model(model, settings)
+            ReferenceSubject(str(model)) if is_ours else shared_model(model, settings)
         )
         require_prices([self.model], settings)
-        self.caller, self._suite = Caller(settings, default_runtime()), suite
+        self.caller, self._suite = Caller(settings), suite
         self.on_outcome: Callable[[Outcome[Reply]], None] = lambda outcome: None
-        room = _LOCAL_MAX_TOKENS if self.model.in_process else MAX_TOKENS
+        max_tokens = _LOCAL_MAX_TOKENS if self.model.in_process else MAX_TOKENS
         # A reply that does not parse is a result too, so it is cached like any other.
         self.calls = [
             Call(
-                self.model, Request(messages=p.messages, max_tokens=room, temperature=0), 0, _whole
+                self.model,
+                Request(messages=p.messages, max_tokens=max_tokens, temperature=0),
+                0,
+                _whole,
             )
             for p in suite.prompts
         ]
-        self.work = Work(self.caller, [self.model], lambda: self.calls)
 
-    async def run(self, on_progress: Callable[[int, int], None] | None = None) -> ProbeResult:
-        done = count(1)
-
-        async def ask(call: Call[Reply]) -> Outcome[Reply]:
-            self.on_outcome(outcome := await self.caller.ask(call))
+    def run(self, on_progress: Callable[[int, int], None] | None = None) -> ProbeResult:
+        outcomes = []
+        for outcome in self.caller.ask_all(self.calls):
+            outcomes.append(outcome)
+            self.on_outcome(outcome)
             if on_progress is not None:
-                on_progress(next(done), len(self.calls))
-            return outcome
-
-        outcomes = await gather([partial(ask, call) for call in self.calls])
+                on_progress(len(outcomes), len(self.calls))
         pairs = zip(self._suite.prompts, outcomes, strict=True)
         return self._suite.summary(
             {prompt.key: _response(outcome) for prompt, outcome in pairs},

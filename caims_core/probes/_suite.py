@@ -7,8 +7,8 @@ from typing import Any
 from caims_core._base.errors import ConfigError, choices
 from caims_core._models.protocol import Usage
 from caims_core.audit import Audit
-from caims_core.probes._findings import DESIGNS, Finding
-from caims_core.probes._items import EXPERIMENTS, SUITE_VERSION, Prompt, prompts_of
+from caims_core.probes._findings import DESIGNS, ProbeFinding
+from caims_core.probes._items import EXPERIMENTS, SUITE_VERSION, ProbePrompt, prompts_of
 from caims_core.probes._reference import is_reference
 from caims_core.probes._replies import Items, Response, joined
 from caims_core.probes._result import Aggregate, Experiment, ProbeResult
@@ -49,7 +49,7 @@ class Suite:
         self._trace, self._declared = trace, declared_rows(declared)
 
     @cached_property
-    def prompts(self) -> list[Prompt]:
+    def prompts(self) -> list[ProbePrompt]:
         return [one for name in self.names for one in prompts_of(name, self.seed, self.items)]
 
     def summary(
@@ -100,7 +100,7 @@ def _too_many_dropped(items: Items) -> str | None:
 
 
 def _experiment(
-    name: str, items: Items, finding: Finding | None, problem: str | None
+    name: str, items: Items, finding: ProbeFinding | None, problem: str | None
 ) -> Experiment:
     design, reason = DESIGNS[name], finding.failed_gate if finding else problem
     status = "inconclusive" if reason or not finding else "present" if finding.holds else "absent"

@@ -1,14 +1,17 @@
 """Charts, drawn to SVG by Vega-Lite. Colours are the page's variables, and none is the only cue."""
 
+import json
+import subprocess
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from math import cos, pi, sin
 from typing import Any, NamedTuple
 
 from caims_core._base.words import clipped
-from caims_core._scoring.figures import DRIFT
-from caims_core._scoring.verdict import Verdict
-from caims_core.report._drawing import svg_of
+from caims_core._judge.figures import DRIFT
+from caims_core._judge.verdict import Verdict
 
 Spec = dict[str, Any]
 _INK, _SOFT, _RULE, _MAIN, _BAD = (
@@ -243,3 +246,44 @@ def reliability(bins: Sequence[Spec]) -> Chart:
         _layer(used, {"type": "text", "dy": -13}, text={"field": "text"}, **place),
         width=260,
     )
+
+
+_PROGRAM = (
+    "import sys, resource, vl_convert; resource.setrlimit(resource.RLIMIT_CORE, (0, 0)); "
+    "sys.stdout.write(vl_convert.vegalite_to_svg(sys.stdin.read(), allowed_base_urls=[]))"
+)
+_SECONDS = 60
+
+
+def svg_of(spec: Mapping[str, Any]) -> str | None:
+    """None means that a limit on memory leaves the library no room."""
+    if _is_limited():
+        return _in_own_process(spec) if _can_draw() else None
+    import vl_convert
+
+    return vl_convert.vegalite_to_svg(dict(spec), allowed_base_urls=[])
+
+
+def _is_limited() -> bool:
+    if sys.platform == "win32":
+        return False
+    import resource
+
+    limits = map(resource.getrlimit, (resource.RLIMIT_AS, resource.RLIMIT_DATA))
+    return any(soft != resource.RLIM_INFINITY for soft, _ in limits)
+
+
+@cache
+def _can_draw() -> bool:
+    return _in_own_process({"mark": "point", "data": {"values": [{}]}}) is not None
+
+
+def _in_own_process(spec: Mapping[str, Any]) -> str | None:
+    command, given = [sys.executable, "-P", "-X", "utf8", "-c", _PROGRAM], json.dumps(spec).encode()
+    try:
+        done = subprocess.run(
+            command, input=given, capture_output=True, timeout=_SECONDS, check=True
+        )
+    except (subprocess.SubprocessError, OSError):
+        return None
+    return done.stdout.decode()

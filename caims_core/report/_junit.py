@@ -13,11 +13,11 @@ from xml.sax.saxutils import escape, quoteattr
 
 from caims_core._base.files import replacing, writing
 from caims_core._base.words import clipped, number, printable
-from caims_core._scoring import wording
-from caims_core._scoring.limits import Limits, figure
-from caims_core._scoring.missing import lacking
-from caims_core._scoring.notices import DISCLAIMER
-from caims_core._scoring.verdict import Verdict, unmet_criteria
+from caims_core._judge import wording
+from caims_core._judge.missing import lacking
+from caims_core._judge.parts import DISCLAIMER
+from caims_core._judge.verdict import Verdict, unmet_criteria
+from caims_core._runs.limits import Limits, figure
 
 _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 

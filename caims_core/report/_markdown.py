@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from caims_core._base.page import Grid, Line, Page, filled
 from caims_core._base.words import one_line
-from caims_core._scoring.limits import Check
+from caims_core._runs.limits import Check
 
 _LONGEST_COMMENT, _LONGEST_FOOTER = 58_000, 6000
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~$#!&]|:(?=/|\w+:)|(?<=www)\.")

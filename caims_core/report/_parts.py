@@ -7,7 +7,7 @@ from caims_core._base.interaction import Interaction
 from caims_core._base.messages import Message
 from caims_core._base.values import as_text
 from caims_core._base.words import clipped, count, printable
-from caims_core._scoring.parts import Finding
+from caims_core._judge.parts import Finding
 from caims_core.report._rendering import Span, is_markdown, pieces, rendered
 
 _MAIN = ("question", "response")

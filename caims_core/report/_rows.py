@@ -12,13 +12,13 @@ from typing import Any
 
 from caims_core._base.files import writing
 from caims_core._base.words import count, printable
-from caims_core._rubric.arithmetic import Scoring
-from caims_core._scoring import wording
-from caims_core._scoring.findings import is_fault
-from caims_core._scoring.limits import Limits
-from caims_core._scoring.missing import lacking
-from caims_core._scoring.tags import is_alert, tags_of, title_of
-from caims_core._scoring.verdict import Verdict
+from caims_core._judge import wording
+from caims_core._judge.arithmetic import Scoring
+from caims_core._judge.findings import is_fault
+from caims_core._judge.missing import lacking
+from caims_core._judge.verdict import Verdict
+from caims_core._runs.groups import is_alert, tags_of, title_of
+from caims_core._runs.limits import Limits
 from caims_core.report._parts import Part, ends_of, parts_of, shown_part
 
 MOST_ROWS = 10_000

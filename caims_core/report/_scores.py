@@ -6,30 +6,32 @@ from typing import Any
 
 from caims_core._base.errors import ConfigError, InputError
 from caims_core._base.page import Line, Page, headline
+from caims_core._base.statistics import Estimate
 from caims_core._base.words import between, count, shown
-from caims_core._rubric.arithmetic import Scoring, band_of
-from caims_core._scoring import wording
-from caims_core._scoring.groups import USUAL_GROUPS, group_of, groups_grid, usual_groups
-from caims_core._scoring.moments import Estimate
-from caims_core._scoring.notices import DISCLAIMER
-from caims_core._scoring.outcomes_page import (
+from caims_core._judge import wording
+from caims_core._judge.arithmetic import Scoring, band_of
+from caims_core._judge.parts import DISCLAIMER
+from caims_core._judge.redaction import without_text
+from caims_core._judge.verdict import Verdict, differences
+from caims_core._runs.groups import USUAL_GROUPS, group_of, usual_groups
+from caims_core._runs.page import (
     failure_modes,
     failure_modes_by,
+    failures_grid,
+    groups_grid,
     limiting_kpis,
     pass_rate_lines,
+    summary_caveats,
 )
-from caims_core._scoring.redaction import without_text
-from caims_core._scoring.run_page import caveats_of, failures_grid
-from caims_core._scoring.summary import Means, Summary
-from caims_core._scoring.verdict import Verdict, differences
+from caims_core._runs.summary import Means, Summary
 from caims_core.report import _charts as charts
 from caims_core.report._rows import MOST_ROWS, Table
-from caims_core.report._section import Section
+from caims_core.report._templates import Section
 
 _MOST_TIMELINES, _MOST_GROUPS, _BINS = 12, 20, 10
 
 
-class Scores:
+class ScoresSection:
     """Takes verdicts one at a time, and keeps only the weakest, however many there are."""
 
     def __init__(
@@ -79,7 +81,7 @@ class Scores:
 
     def section(self) -> Section:
         summary, rules = self.summary, self.first.provenance.scoring
-        caveats = caveats_of(summary)
+        caveats = summary_caveats(summary)
         if skipped := summary.skipped.rows:
             caveats.append(f"{count(skipped, 'invalid row')} skipped.")
         section = Section(
@@ -143,7 +145,7 @@ class Scores:
             raise ConfigError(f"No row of {self.name} has the field {self._named!r} to group by.")
         for field, groups in self._groups.items():
             if len(groups) > 1 and (self._named or len(groups) <= _MOST_GROUPS):
-                section.charts += side_by_side(f"By {field}", groups)
+                section.charts += means_chart(f"By {field}", groups)
                 section.body.append(groups_grid(field, groups, self.first.provenance.scoring))
                 section.body.append(failure_modes_by(field, groups))
                 return field
@@ -163,7 +165,7 @@ class Scores:
             section.timelines_note = f"These are the {_MOST_TIMELINES} weakest of {len(names):,}."
 
 
-def side_by_side(title: str, groups: Mapping[str, Means]) -> list[charts.Chart]:
+def means_chart(title: str, groups: Mapping[str, Means]) -> list[charts.Chart]:
     rows = [
         charts.Range(name, m.mean, m.low, m.high)
         for name, group in groups.items()

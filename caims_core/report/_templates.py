@@ -1,15 +1,19 @@
-"""The templates' environment, which the report and the server's pages share."""
+"""The templates' environment, which the report and the server share, and a report's section."""
 
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from caims_core._base.page import as_html
+from caims_core._base.page import Grid, Line, as_html
 from caims_core._base.words import count, dollars, printable, shown
-from caims_core._scoring.outcomes_page import percent
-from caims_core._scoring.verdict import Verdict
+from caims_core._judge.verdict import Verdict
+from caims_core._runs.page import percent
+from caims_core.debate import Turn
+from caims_core.report._charts import Chart
 from caims_core.report._parts import spans_in
 from caims_core.report._rendering import rendered
 from caims_core.report._rows import one_row
@@ -41,3 +45,24 @@ def environment(*folders: Path) -> Environment:
         "printable": printable,
     }
     return made
+
+
+@dataclass
+class Section:
+    title: str
+    disclaimer: str
+    caveats: list[str]
+    mock: bool = False
+    lead: list[Line | Grid] = field(default_factory=list)
+    """What comes before the gauges and charts."""
+    terms: dict[str, str] = field(default_factory=dict)
+    gauges: list[dict[str, Any]] = field(default_factory=list)
+    charts: list[Chart] = field(default_factory=list)
+    body: list[Line | Grid] = field(default_factory=list)
+    timelines: list[Chart] = field(default_factory=list)
+    timelines_note: str = ""
+    turns: list[Turn] = field(default_factory=list)
+    folded: dict[str, list[Line | Grid]] = field(default_factory=dict)
+    """Parts that open on demand, by their titles."""
+    table: dict[str, Any] | None = None
+    """The rows that the page's script sorts, filters and opens."""

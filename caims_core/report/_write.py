@@ -6,19 +6,17 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from caims_core._base.analysis import Analysis
 from caims_core._base.errors import InputError
 from caims_core._base.files import replacing, writing
-from caims_core._base.page import Line
+from caims_core._base.page import Analysis, Line
 from caims_core._base.version import __version__
-from caims_core._scoring.groups import groups_grid
-from caims_core._scoring.notices import DISCLAIMER, LOCAL_CAVEAT
-from caims_core._scoring.redaction import without_text
-from caims_core._scoring.verdict import Verdict, differences
+from caims_core._judge.parts import DISCLAIMER, LOCAL_CAVEAT
+from caims_core._judge.redaction import without_text
+from caims_core._judge.verdict import Verdict, differences
+from caims_core._runs.page import groups_grid
 from caims_core.report._analyses import section_of
-from caims_core.report._scores import Scores, side_by_side
-from caims_core.report._section import Section
-from caims_core.report._templates import ASSETS, environment
+from caims_core.report._scores import ScoresSection, means_chart
+from caims_core.report._templates import ASSETS, Section, environment
 
 Result = Analysis | Verdict | Iterable[Verdict]
 
@@ -43,13 +41,15 @@ def write(
     if isinstance(results, str | os.PathLike):
         raise InputError("write takes results, not a path. Pass read_verdicts(path).")
     title = results.kind.capitalize() if isinstance(results, Analysis) else "Scores"
-    sections, runs = list[Section](), list[Scores]()
+    sections, runs = list[Section](), list[ScoresSection]()
     for name, result in (results if isinstance(results, Mapping) else {title: results}).items():
         if isinstance(result, Analysis):
             sections.append(section_of(name, without_text(result) if no_text else result))
         else:
             runs.append(
-                Scores(name, [result] if isinstance(result, Verdict) else result, group_by, no_text)
+                ScoresSection(
+                    name, [result] if isinstance(result, Verdict) else result, group_by, no_text
+                )
             )
             sections.append(runs[-1].section())
     if not sections:
@@ -63,14 +63,14 @@ def write(
     return Path(path)
 
 
-def _unlike(runs: list[Scores]) -> list[str]:
+def _unlike(runs: list[ScoresSection]) -> list[str]:
     first = runs[0].first.provenance
     return sorted({d for run in runs for d in differences(first, run.first.provenance)})
 
 
-def _overview(runs: list[Scores], unlike: list[str]) -> Section:
+def _overview(runs: list[ScoresSection], unlike: list[str]) -> Section:
     groups = {run.name: run.summary for run in runs}
-    section = Section("Side by side", DISCLAIMER, [], charts=side_by_side("Each run", groups))
+    section = Section("Side by side", DISCLAIMER, [], charts=means_chart("Each run", groups))
     section.body.append(groups_grid("Run", groups, runs[0].first.provenance.scoring))
     section.mock = all(run.first.provenance.mock for run in runs)
     if not section.mock and (mocks := [run.name for run in runs if run.first.provenance.mock]):

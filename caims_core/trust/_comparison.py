@@ -9,8 +9,8 @@ from typing import Literal
 from caims_core._base.errors import ConfigError, InputError
 from caims_core._base.statistics import FEWEST
 from caims_core._base.values import Saved
-from caims_core._scoring.analysis import Basis, JudgedAnalysis
-from caims_core._scoring.verdict import Verdict, differences
+from caims_core._judge.verdict import Verdict, differences
+from caims_core._runs.analysis import Basis, JudgedAnalysis
 from caims_core.trust._differences import Pairing, clustered, difference, pairing_of
 from caims_core.trust._runs import Run
 

@@ -7,9 +7,9 @@ from typing import Literal
 from caims_core._base.statistics import Figure, share
 from caims_core._base.values import Saved, Text
 from caims_core._base.words import clipped
-from caims_core._scoring.limits import is_barred
-from caims_core._scoring.parts import Finding
-from caims_core._scoring.verdict import Verdict, missing_judges
+from caims_core._judge.parts import Finding
+from caims_core._judge.verdict import Verdict, missing_judges
+from caims_core._runs.limits import is_barred
 
 _QUOTED = 600
 

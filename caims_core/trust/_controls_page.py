@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from caims_core._base.page import Grid, Line, Page, body_of, headline
 from caims_core._base.words import between, clipped, count, dollars, shown
 from caims_core.trust._agreement import Agreement
-from caims_core.trust._cells import Cell, KindTally
-from caims_core.trust._controls import ControlsResult
+from caims_core.trust._controls import Cell, ControlsResult, KindTally
 
 _CELLS_SHOWN = 25
 

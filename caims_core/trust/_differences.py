@@ -7,9 +7,8 @@ from typing import Any
 
 from pydantic import Field
 
-from caims_core._base.statistics import FEWEST, t_quantile, too_few
+from caims_core._base.statistics import FEWEST, Moments, t_quantile, too_few
 from caims_core._base.values import Saved
-from caims_core._scoring.moments import Moments
 from caims_core.trust._runs import Run
 
 _POWER = 0.8

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from caims_core._base.errors import ConfigError
 from caims_core._base.statistics import FEWEST
-from caims_core._scoring.limits import Allowance, Check, Limits, evidence_checks
+from caims_core._runs.limits import Allowance, Check, Limits, evidence_checks
 from caims_core.trust._comparison import Comparison
 from caims_core.trust._differences import Pairing
 from caims_core.trust._runs import Run

@@ -9,17 +9,17 @@ from dataclasses import dataclass
 from caims_core._base.errors import InputError
 from caims_core._base.interaction import MADE_ID, IdMaker
 from caims_core._base.words import clipped
-from caims_core._scoring.analysis import basis_of
-from caims_core._scoring.findings import is_fault, worst_first
-from caims_core._scoring.limits import is_barred
-from caims_core._scoring.missing import Skipped, gap_in
-from caims_core._scoring.verdict import Verdict, differences, missing_judges
+from caims_core._judge.findings import is_fault, worst_first
+from caims_core._judge.missing import Skipped, gap_in
+from caims_core._judge.verdict import Verdict, differences, missing_judges
+from caims_core._runs.analysis import basis_of
+from caims_core._runs.limits import is_barred
 
 _QUOTED = 300
 
 
 @dataclass(frozen=True, slots=True)
-class Scored:
+class ComparedRow:
     figures: dict[str, float]
     """The score, the KPIs, and any sub-scores that were asked for."""
     cluster: str
@@ -47,7 +47,7 @@ class Run:
         self.skipped, self.unsaved = Skipped(), 0
         self.asked: dict[str, bytes] = {}
         """For each row whose id we made, a hash of its user's turns."""
-        self.scored: dict[str, Scored] = {}
+        self.scored: dict[str, ComparedRow] = {}
         self.ids: dict[str, None] = {}
         self.caveats: dict[str, None] = {}
         self.mixed: str | None = None
@@ -84,7 +84,7 @@ class Run:
         if verdict.score is not None and not missing_judges(verdict):
             scoring = verdict.provenance.scoring
             wanted = {k: verdict.subscores[k] for k in self._subscores if k in verdict.subscores}
-            self.scored[verdict.id] = Scored(
+            self.scored[verdict.id] = ComparedRow(
                 {"score": verdict.score, **verdict.kpis, **wanted},
                 (asked and asked.conversation_id) or verdict.id,
                 asked.question[:_QUOTED] if asked else "",

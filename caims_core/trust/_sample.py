@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 from caims_core._base.errors import InputError
 from caims_core._base.labels import Label, unlabelled
-from caims_core._scoring.notices import NO_TEXT_CAVEAT
-from caims_core._scoring.verdict import Verdict, differences
+from caims_core._judge.parts import NO_TEXT_CAVEAT
+from caims_core._judge.verdict import Verdict, differences
 from caims_core.trust._confusion import is_usable, judge_passes
 
 
 @dataclass(frozen=True)
-class Sample:
+class Draw:
     rows: list[Label]
     threshold: float
     drawn: dict[bool, int]
@@ -33,7 +33,7 @@ def halves(size: int, among: dict[bool, int]) -> dict[bool, int]:
     return {False: failed, True: min(size - failed, among[True])}
 
 
-def draw(verdicts: Iterable[Verdict], size: int, threshold: float | None, seed: int) -> Sample:
+def draw(verdicts: Iterable[Verdict], size: int, threshold: float | None, seed: int) -> Draw:
     kept: dict[bool, list[tuple[int, int, Verdict]]] = {True: [], False: []}
     among, unscored, first = {True: 0, False: 0}, 0, None
     for place, verdict in enumerate(verdicts):
@@ -60,4 +60,4 @@ def draw(verdicts: Iterable[Verdict], size: int, threshold: float | None, seed: 
         for _, _, verdict in sorted(chosen, key=lambda one: lot(seed, one[1], "order"))
         if verdict.interaction
     ]
-    return Sample(rows, threshold, drawn, among, unscored)
+    return Draw(rows, threshold, drawn, among, unscored)

@@ -4,12 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from caims_core._base.interaction import Interaction
-from caims_core._engine.panel import Panel
-from caims_core._engine.run import Run
-from caims_core._engine.work import Plan, Work
-from caims_core._models.quota import Quota
-from caims_core._scoring.verdict import Verdict
-from caims_core.trust._joining import Joined
+from caims_core._judge.scorer import Scorer
+from caims_core._judge.verdict import Verdict
+from caims_core._models.plan import Plan, plan_of
+from caims_core.trust._labels import Joined
 from caims_core.trust._validation import (
     NOT_THE_RUN,
     Validation,
@@ -20,7 +18,7 @@ from caims_core.trust._validation import (
 
 
 class LabelledRows:
-    def __init__(self, panel: Panel, rows: Sequence[Interaction], joined: Joined) -> None:
+    def __init__(self, scorer: Scorer, rows: Sequence[Interaction], joined: Joined) -> None:
         places = [n for n, value in enumerate(joined.labels.values) if value is not None]
         self.rows, self._all = [rows[place] for place in places], joined
         self._joined = replace(
@@ -28,21 +26,19 @@ class LabelledRows:
             labels=replace(joined.labels, values=[joined.labels.values[n] for n in places]),
             notes={new: joined.notes.get(old, "") for new, old in enumerate(places)},
         )
-        self._runs = [Run(panel, quota := Quota(panel.settings), hide_own_labels=True)]
-        if panel.settings.precedents:
-            settings = panel.settings.model_copy(update={"precedents": ()})
-            self._runs.append(
-                Run(Panel(panel.models, panel.rubric, settings, panel.runtime), quota)
-            )
+        self._runs = [scorer.for_run(hide_own_labels=True)]
+        if scorer.settings.precedents:
+            settings = scorer.settings.model_copy(update={"precedents": ()})
+            plain = Scorer(scorer.models, rubric=scorer.rubric, settings=settings)
+            self._runs.append(plain.for_run(scorer.quota))
 
     def plan(self, *, in_batches: bool) -> Plan:
-        works = [run.work(self.rows) for run in self._runs]
-        both = Work(works[0].caller, works[0].models, lambda: (c for w in works for c in w.calls()))
-        return both.plan(in_batches=in_batches)
+        calls = (call for run in self._runs for call in run.calls(self.rows))
+        return plan_of(self._runs[0].caller, calls, in_batches=in_batches)
 
     def validate(
         self,
-        score: Callable[[Run], list[Verdict]],
+        score: Callable[[Scorer], list[Verdict]],
         label: str,
         threshold: float | None,
         saved: Sequence[Verdict] | None,

@@ -9,13 +9,12 @@ from typing import Any, Literal
 
 from caims_core._base.errors import InputError
 from caims_core._base.interaction import Interaction
-from caims_core._base.label_files import read_label_file
-from caims_core._base.labels import Label
+from caims_core._base.labels import Label, read_label_file
 from caims_core._base.statistics import Figure, area_under_curve, rank_correlation, share
 from caims_core._base.values import text_of
-from caims_core._scoring.analysis import Basis, JudgedAnalysis, basis_of, caveats_of
-from caims_core._scoring.notices import NO_TEXT_CAVEAT
-from caims_core._scoring.verdict import Verdict, differences
+from caims_core._judge.parts import NO_TEXT_CAVEAT
+from caims_core._judge.verdict import Verdict, differences
+from caims_core._runs.analysis import Basis, JudgedAnalysis, basis_of, caveats_of
 from caims_core.trust._confusion import (
     Confusion,
     Disagreement,
@@ -27,8 +26,7 @@ from caims_core.trust._confusion import (
     judge_passes,
 )
 from caims_core.trust._failure_rate import FailureRate, Group, failure_rate, too_few_labels
-from caims_core.trust._joining import Joined, LabelProblems, join
-from caims_core.trust._labels import Method, read_labels
+from caims_core.trust._labels import Joined, LabelProblems, Method, join, read_labels
 from caims_core.trust._thresholds import Threshold, recommendation, split_half
 
 NOT_THE_RUN = "a sample needs the results that it was drawn from. Pass those, and --labels"

@@ -1,0 +1,1 @@
+from .references import references_in as references_in

@@ -1,0 +1,6 @@
+"""Many verdicts: their summary, their limits, and the results file."""
+
+import lazy_loader
+
+# The stub beside this file lists all that adapters may import from here.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
