@@ -9,6 +9,7 @@ from caims_core import Settings
 from caims_core._base.options import Options
 from caims_core._models.providers import PROVIDERS
 from caims_evals.cli._app import app
+from caims_evals.cli._flags import help_of
 from reference.markdown import anchor, code, docstring, field_text, table
 
 
@@ -29,7 +30,7 @@ def commands() -> Iterator[str]:
         yield f"## caims {name}"
         yield f"`caims {name} {' '.join(command.collect_usage_pieces(context))}`"
         yield from docstring(command.help)
-        if records := [one.get_help_record(context) for one in command.params]:
+        if records := [help_of(one, context) for one in command.params]:
             yield table(["Option", "Meaning"], [(f"`{flag}`", text) for flag, text in records])
 
 

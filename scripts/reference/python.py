@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from importlib import import_module
 from typing import Any, get_args
 
+from inspect_ai.scorer import Scorer
 from pydantic import BaseModel
 
 from caims_core import ChatModel, Settings, Verdict
 from caims_evals._common.options import OPTIONS
-from caims_evals.readers.analyses import _KINDS
+from caims_evals.readers.saved import _KINDS
 from reference.markdown import anchor, docstring, fields, prose
 
 MODULES = [
@@ -55,7 +56,8 @@ def _class(kind: Any, is_saved: bool) -> Iterator[str]:
         return
     members = {name: one for base in reversed(ours) for name, one in vars(base).items()}
     for name, member in members.items():
-        if name.startswith("_") or not (text := getattr(member, "__doc__", None)):
+        is_internal = kind is Scorer and name not in ("score", "score_async", "score_many")
+        if is_internal or name.startswith("_") or not (text := getattr(member, "__doc__", None)):
             continue
         if isinstance(member, property):
             yield f"`{kind.__name__}.{name}`: {prose(text)}"

@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from tenacity import RetryError
 
 from caims_core import CaimsError, ModelError
-from caims_core._models.backend import timed_out
-from caims_core._models.environment import redact
-from caims_core._models.rejections import Advice, connection_failure, from_status
+from caims_core._models import Advice, connection_failure, from_status, redact, timed_out
 
 
 def causes(error: BaseException | None) -> Iterator[BaseException]:

@@ -1,4 +1,4 @@
-"""How an adapter takes the scoring options, and the panel that they describe."""
+"""How an adapter takes the scoring options, and the scorer that they describe."""
 
 import inspect
 import os
@@ -6,15 +6,10 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import wraps
 from typing import Any, TypeVar, cast
 
-from caims_core import ConfigError, Rubric, Settings
-from caims_core._base.errors import choices
-from caims_core._base.options import Options
-from caims_core._base.settings import settings_with
-from caims_core._engine.panel import Panel
-from caims_core._models.names import choose_judges
-from caims_core._models.runtime import default_runtime
-from caims_core._rubric.files import read_rubric
-from caims_core._rubric.rubric import RubricSource, choose_rubric
+from caims_core import ConfigError, Rubric, Scorer, Settings
+from caims_core._base import Options, choices, settings_with
+from caims_core._judge import RubricSource, choose_rubric, read_rubric
+from caims_core._models import choose_judges, shared, shared_model
 
 F = TypeVar("F", bound=Callable[..., Any])
 OPTIONS = tuple(Options.model_fields)
@@ -44,27 +39,24 @@ def configure(*, rubric: RubricSource | None = None, **options: Any) -> tuple[Se
     return settings, choose_rubric(rubric, settings)
 
 
-def files_behind(rubric: Any = None, policy: Any = None, precedents: Any = None) -> list[str]:
+def files_behind(options: Mapping[str, Any]) -> list[str]:
     """Return the files that these options name, or their variables, so that none is replaced."""
-    settings = settings_with(rubric=rubric, precedents=precedents)
-    named = os.fspath(policy or os.environ.get("CAIMS_POLICY", "")).removeprefix("file://")
+    settings = settings_with(rubric=options.get("rubric"), precedents=options.get("precedents"))
+    policy = options.get("policy") or os.environ.get("CAIMS_POLICY", "")
+    named = os.fspath(policy).removeprefix("file://")
     return [*map(str, (*read_rubric(settings.rubric)[1], *settings.precedents)), named]
 
 
-def panel_for(judge: Any, settings: Settings, rubric: Rubric, how_to_name_one: str) -> Panel:
-    """Return the one panel with these options, so that a host can ask again for every case."""
-    runtime, judges = default_runtime(), judge_list(judge) or None
-    models = [runtime.model(j, settings) for j in choose_judges(judges, settings, how_to_name_one)]
-    key = (
-        *models,
-        rubric.model_dump_json(),
-        repr(settings),
-        *(
-            path.exists() and (path.stat().st_mtime_ns, path.stat().st_size)
-            for path in settings.precedents
-        ),
+def scorer_for(judge: Any, settings: Settings, rubric: Rubric, how_to_name_one: str) -> Scorer:
+    """Return the one scorer with these options, so that a host can ask again for every case."""
+    judges = choose_judges(judge_list(judge) or None, settings, how_to_name_one)
+    models: list[Any] = [shared_model(one, settings) for one in judges]
+    stamps = (
+        path.exists() and (path.stat().st_mtime_ns, path.stat().st_size)
+        for path in settings.precedents
     )
-    return runtime.shared(key, lambda: Panel(models, rubric, settings, runtime))
+    key = (*models, rubric.model_dump_json(), repr(settings), *stamps)
+    return shared(key, lambda: Scorer(models, rubric=rubric, settings=settings))
 
 
 def judge_list(judge: Any) -> list[Any]:

@@ -5,10 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from caims_core import ConfigError, Verdict
-from caims_core._rubric.arithmetic import Scoring
-from caims_core._scoring import wording
-from caims_core._scoring.limits import Limits, figure
-from caims_core._scoring.verdict import is_borderline
+from caims_core._judge import Scoring, is_borderline, wording
+from caims_core._runs import Limits, figure
 
 PASSED = "passed"
 

@@ -5,11 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from caims_core import ConfigError
-from caims_core._base.errors import choices
-from caims_core.audit import Audit
-from caims_core.audit._families import Roles
-from caims_core.audit._page import outline
-from caims_core.audit._rules import ASSESSABLE, INDICATORS
+from caims_core._base import choices
+from caims_core.audit import ASSESSABLE, INDICATORS, Audit, Roles, outline
 
 
 @dataclass(frozen=True)

@@ -6,27 +6,28 @@ import logging
 import os
 import sys
 import traceback
-from typing import Annotated
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from typing import Annotated, Any, TextIO
 
 import typer
 
-from caims_core._base.version import __version__
+from caims_core._base import __version__
 from caims_evals.cli._audit import audit
 from caims_evals.cli._cache import cache
 from caims_evals.cli._compare import compare
 from caims_evals.cli._controls import controls
 from caims_evals.cli._debate import debate
 from caims_evals.cli._doctor import doctor
-from caims_evals.cli._exit import Exit
+from caims_evals.cli._flags import Command, Exit
+from caims_evals.cli._hosts import promptfoo
 from caims_evals.cli._init import init
 from caims_evals.cli._probe import probe
-from caims_evals.cli._promptfoo import promptfoo
 from caims_evals.cli._report import report
 from caims_evals.cli._rescore import rescore
 from caims_evals.cli._sample import sample
 from caims_evals.cli._score import score
 from caims_evals.cli._serve import serve
-from caims_evals.cli._streams import guarded_streams
 from caims_evals.cli._validate import validate
 
 app = typer.Typer(
@@ -39,18 +40,12 @@ app = typer.Typer(
     "that could not be written, 3 evidence is missing (this outranks 1), 4 a bug in caims-evals, "
     "130 interrupted.",
 )
-app.command()(score)
-app.command()(rescore)
-app.command()(controls)
-app.command(no_args_is_help=True)(compare)
-app.command(no_args_is_help=True)(sample)
-app.command(no_args_is_help=True)(validate)
-app.command(no_args_is_help=True)(debate)
-app.command(no_args_is_help=True)(probe)
-app.command()(audit)
-app.command()(report)
-app.command()(serve)
-app.command(no_args_is_help=True)(init)
+for command in (
+    *(score, rescore, controls, compare, sample, validate),
+    *(debate, probe, audit, report, serve, init),
+):
+    needs_arguments = command not in (score, rescore, controls, audit, report, serve)
+    app.command(cls=Command, no_args_is_help=needs_arguments)(command)
 app.command(
     add_help_option=False,
     context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
@@ -115,7 +110,7 @@ def _run() -> None:
 
 def _report(error: Exception) -> Exit:
     from caims_core import CaimsError
-    from caims_core._base.words import printable
+    from caims_core._base import printable
 
     if isinstance(error, CaimsError):
         print(f"Error: {printable(str(error))}", file=sys.stderr)
@@ -131,3 +126,39 @@ def _leave_now(code: int) -> None:
         with contextlib.suppress(Exception):
             stream.flush()
     os._exit(code)
+
+
+class _Stream:
+    """Click and Rich would each turn a closed pipe into the exit code 1."""
+
+    def __init__(self, stream: TextIO, *, is_needed: bool) -> None:
+        self._stream, self._is_needed = stream, is_needed
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        self._try(self._stream.write, text)
+        return len(text)
+
+    def flush(self) -> None:
+        self._try(self._stream.flush)
+
+    def _try(self, action: Callable[..., object], *arguments: str) -> None:
+        try:
+            action(*arguments)
+        except OSError as error:
+            from caims_core._base import CannotWrite
+
+            with suppress(OSError):  # or Python would fail on the same bytes again as it exits
+                os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
+            if self._is_needed:
+                raise CannotWrite(f"Cannot write to standard output: {error.strerror}.") from None
+
+
+@contextmanager
+def guarded_streams() -> Iterator[None]:
+    out: Any = sys.stdout and _Stream(sys.stdout, is_needed=True)
+    errors: Any = sys.stderr and _Stream(sys.stderr, is_needed=False)
+    with redirect_stdout(out), redirect_stderr(errors):
+        yield

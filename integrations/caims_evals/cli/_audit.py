@@ -29,12 +29,9 @@ def audit(
     2.
     """
     from caims_core import ConfigError
-    from caims_core._base.analysis import page_of
-    from caims_core._base.files import replacing, writing
-    from caims_core.audit import Audit
-    from caims_core.audit._families import Roles
-    from caims_core.audit._result import Audits
-    from caims_evals.cli._exit import Exit
+    from caims_core._base import page_of, replacing, writing
+    from caims_core.audit import Audit, Audits, Roles
+    from caims_evals.cli._flags import Exit
     from caims_evals.cli._page import check_outputs, show
     from caims_evals.cli._terminal import note
     from caims_evals.readers.audited import audits_in

@@ -31,8 +31,7 @@ def cache(
     Clearing it keeps the ids of unfinished batches, because those have been paid for.
     """
     from caims_core import ConfigError, Settings
-    from caims_core._base import cache_upkeep
-    from caims_core._models.names import full_name
+    from caims_core._models import clear_cache, describe_cache, full_name, prune_cache
 
     folder, removed = Settings().cache_dir, None
     if (action == Action.PRUNE) != (older_than is not None or judge is not None):
@@ -40,10 +39,10 @@ def cache(
     if older_than is not None and not 0 <= older_than < math.inf:
         raise ConfigError(f"--older-than cannot be {older_than:g}: it should be 0 or more days.")
     if action == Action.CLEAR:
-        removed = cache_upkeep.clear(folder)
+        removed = clear_cache(folder)
     elif action == Action.PRUNE:
-        removed = cache_upkeep.prune(folder, days=older_than, model=judge and full_name(judge))
-    state = cache_upkeep.describe(folder)
+        removed = prune_cache(folder, days=older_than, model=judge and full_name(judge))
+    state = describe_cache(folder)
     if as_json:
         print(json.dumps({"kind": "cache", "format": 1, **state, "removed": removed}))
     else:
@@ -51,7 +50,7 @@ def cache(
 
 
 def _show(state: dict[str, Any], removed: int | None) -> None:
-    from caims_core._base.words import count, printable
+    from caims_core._base import count, printable
 
     lines = [] if removed is None else [f"Removed {count(removed, 'reply')}."]
     held = f"{count(state['replies'], 'reply')}, {state['bytes'] / 1e6:.1f} MB"

@@ -71,11 +71,8 @@ def compare(
     widened by Bonferroni's rule. Runs that cannot be told apart share a rank.
     """
     from caims_core import ConfigError
-    from caims_core.report._junit import JUnit
-    from caims_core.report._junit_analyses import comparison_cases
-    from caims_core.trust._comparison import comparison_of
-    from caims_core.trust._regression import RegressionLimits
-    from caims_core.trust._runs import Run
+    from caims_core.report import JUnit, comparison_cases
+    from caims_core.trust import RegressionLimits, Run, comparison_of
     from caims_evals._common.pass_fail import on_scale
     from caims_evals.cli._gates import allowance_of, drops_of, exit_code
     from caims_evals.cli._page import check_outputs, deliver, save_junit
@@ -104,8 +101,8 @@ def _runs(files: Sequence[str], by: str | None) -> dict[str, Iterable["Verdict"]
     from collections import Counter, defaultdict
 
     from caims_core import ConfigError
-    from caims_core._scoring.groups import group_of
-    from caims_core.trust._runs import paired_groups
+    from caims_core._runs import group_of
+    from caims_core.trust import paired_groups
     from caims_evals.readers.columns import field_named
     from caims_evals.readers.record import numbered
     from caims_evals.readers.saved import saved_verdicts

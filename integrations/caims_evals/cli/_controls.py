@@ -42,25 +42,24 @@ def controls(
     Krippendorff's alpha and the ICC fall with either. These coefficients need three answers.
     """
     from caims_core import Verdict
-    from caims_core._engine.run import Run
-    from caims_core._scoring.missing import is_unfinished
-    from caims_core.report._junit import JUnit
-    from caims_core.report._junit_analyses import control_cases
-    from caims_core.trust._controls import checks_of, result_of
-    from caims_core.trust._suite import interactions_in
+    from caims_core._judge import is_unfinished
+    from caims_core._models import plan_of
+    from caims_core.report import JUnit, control_cases
+    from caims_core.trust import checks_of, interactions_in, result_of
     from caims_evals.cli._gates import exit_code
-    from caims_evals.cli._judging import files_read, panel_of, score_rows, show_plan
+    from caims_evals.cli._judging import files_read, score_rows, scorer_of, show_plan
     from caims_evals.cli._page import check_outputs, deliver, save_junit
     from caims_evals.readers.controls import load_controls
 
-    run = Run(panel_of(judging, spending))
+    scorer = scorer_of(judging, spending)
     loaded, inputs = load_controls(suite), files_read(judging, suite)
     check_outputs(inputs, output, junit=junit)
     loaded = loaded.model_copy(update={"items": loaded.items[:limit]})
     rows, verdicts = interactions_in(loaded), list[Verdict]()
     if dry_run:
-        return show_plan(run.work(rows).plan(in_batches=batch), len(rows), as_json)
-    score_rows(run, rows, len(rows), verdicts.append, batch=batch)
+        plan = plan_of(scorer.caller, scorer.calls(rows), in_batches=batch)
+        return show_plan(plan, len(rows), as_json)
+    score_rows(scorer, rows, len(rows), verdicts.append, batch=batch)
     result = result_of(loaded, verdicts, on.value)
     checks = checks_of(result)
     if junit:

@@ -48,25 +48,21 @@ def debate(
     Turns are cached, so the same command resumes or repeats a debate. For a new debate on the same
     topic, pass --no-cache.
     """
-    from functools import partial
 
     from caims_core import ConfigError
-    from caims_core._base.bridge import run_sync
-    from caims_core._engine.run import Run
-    from caims_core._scoring.missing import is_unfinished
-    from caims_core.debate._personas import named_cast
-    from caims_core.debate._run import Arena
-    from caims_evals.cli._exit import Exit
-    from caims_evals.cli._judging import files_read, panel_of
+    from caims_core._judge import is_unfinished
+    from caims_core.debate import Arena, named_cast
+    from caims_evals.cli._flags import Exit
+    from caims_evals.cli._judging import files_read, scorer_of
     from caims_evals.cli._page import check_outputs, deliver
     from caims_evals.readers.settings_files import read_personas
 
     check_outputs(inputs := files_read(judging, personas), output)
-    run = Run(panel_of(judging, spending, tone=tone))
+    scorer = scorer_of(judging, spending, tone=tone)
     cast = named_cast(persona or [], read_personas(personas) if personas else {})
-    arena = Arena(topic, model, run, protocol, rounds, cast)
+    arena = Arena(topic, model, scorer, protocol, rounds, cast)
     try:
-        result = run_sync(partial(arena.run, None if as_json else _show))
+        result = arena.run(None if as_json else _show)
     except (ConfigError, KeyboardInterrupt) as error:
         if arena.turns:
             kept = arena.result(str(error) or "it was interrupted.")
@@ -81,7 +77,7 @@ def debate(
 
 
 def _show(turn: "Turn") -> None:
-    from caims_core._base.words import printable
+    from caims_core._base import printable
 
     if turn.verdict is None:
         title = f"Round {turn.round}: {turn.speaker}, {turn.move} ({turn.model})"

@@ -4,14 +4,13 @@ import json
 import platform
 import sys
 from dataclasses import asdict
-from functools import partial
 from typing import Annotated, Any
 
 import typer
 from typer import Option
 
 from caims_evals.cli import _flags as flags
-from caims_evals.cli._exit import Exit
+from caims_evals.cli._flags import Exit
 
 
 def doctor(
@@ -26,7 +25,7 @@ def doctor(
     Only --live shows whether a judge works. It makes one uncached call to each judge, and reports
     whether the reply was valid, which parameters were accepted, how long it took and what it cost.
     """
-    from caims_core._base.version import __version__
+    from caims_core._base import __version__
     from caims_evals.cli._hosts import HOSTS
 
     report: dict[str, Any] = {
@@ -48,29 +47,26 @@ def doctor(
 def _examine(report: dict[str, Any], named: list[str] | None, live: bool, **options: Any) -> Exit:
     """Fill in the report as far as the set-up allows."""
     from caims_core import ConfigError
-    from caims_core._base.bridge import run_sync
-    from caims_core._base.cache_upkeep import describe
-    from caims_core._base.settings import judge_variable
-    from caims_core._engine.trial import SET_UP, try_judges
-    from caims_core._models.names import configured_judges
-    from caims_core._scoring.wording import failure_sentences
-    from caims_evals._common.options import configure, judge_list, panel_for
+    from caims_core._base import judge_variable
+    from caims_core._judge import SET_UP, failure_sentences, try_judges
+    from caims_core._models import configured_judges, describe_cache
+    from caims_evals._common.options import configure, judge_list, scorer_for
 
     try:
         settings, rubric = configure(samples=1, **options)
         report["rubric"] = rubric.name
-        report["cache"] = {"enabled": settings.cache, **describe(settings.cache_dir)}
+        report["cache"] = {"enabled": settings.cache, **describe_cache(settings.cache_dir)}
         report["judges"] = judge_list(named) or list(configured_judges(settings))
         once = dict.fromkeys(["cache", "tone", "check_citations", "strict_citations"], False)
-        panel = panel_for(named, settings.model_copy(update=once), rubric, "Pass --judge NAME")
+        scorer = scorer_for(named, settings.model_copy(update=once), rubric, "Pass --judge NAME")
         source = "--judge" if named else judge_variable()
         report["why"] = (
             f"named in {source}" if source else "ANTHROPIC_API_KEY is set and none is named"
         )
         if not live:
-            panel.check()
+            scorer.check()
             return Exit.FINE
-        trials, verdict = run_sync(partial(try_judges, panel))
+        trials, verdict = try_judges(scorer)
     except ConfigError as error:
         report["problem"] = str(error)
         return Exit.FINE if report["judges"] == [] and not live else Exit.BAD_SETUP
@@ -82,7 +78,7 @@ def _examine(report: dict[str, Any], named: list[str] | None, live: bool, **opti
 
 
 def _show(report: dict[str, Any]) -> None:
-    from caims_core._base.words import count, printable
+    from caims_core._base import count, printable
     from caims_evals.cli._hosts import HOSTS
 
     lines = {
@@ -112,7 +108,7 @@ def _show(report: dict[str, Any]) -> None:
 
 
 def _call_lines(call: dict[str, Any], readings: list[dict[str, Any]]) -> dict[str, str]:
-    from caims_core._base.words import dollars
+    from caims_core._base import dollars
 
     usage, lines = call["usage"], {}
     if failure := call["failure"]:

@@ -1,14 +1,31 @@
-"""Flags that several subcommands share."""
+"""The flags and the exit codes that the subcommands share."""
 
 import inspect
+import re
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, is_dataclass
+from enum import IntEnum
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar, get_args
 
 from typer import Argument, Option
+from typer.core import TyperCommand
+
+from caims_core._base import Options, dig
+
+
+class Exit(IntEnum):
+    FINE = 0
+    MISSED = 1
+    BAD_SETUP = 2
+    UNSCORED = 3
+    """Outranks ``MISSED``: a mean over the rows that were left proves nothing."""
+    BUG = 4
+    INTERRUPTED = 130
+
 
 Judges = Annotated[
     list[str] | None,
@@ -17,10 +34,6 @@ Judges = Annotated[
         metavar="NAME",
         help="A judge, such as anthropic/claude-sonnet-5, local or mock. Repeat it for a panel.",
     ),
-]
-Weights = Annotated[
-    str | None,
-    Option("--weights", metavar="JSON", help='KPI weights, as in {"aq": 0.28, "eq": 0.30}.'),
 ]
 Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]
 Files = Annotated[
@@ -71,14 +84,6 @@ MaxUnscored = Annotated[
         help="How many rows may lack a score: a count, or a share such as 0.02 or 2% [0].",
     ),
 ]
-Effort = Annotated[
-    str | None,
-    Option(metavar="LEVEL", help="How hard a reasoning judge thinks: low, medium or high."),
-]
-MaxTokens = Annotated[
-    int | None,
-    Option(metavar="N", help="The most tokens in a judge's reply, with its thinking [8000]."),
-]
 Threshold = Annotated[
     float | None,
     Option(
@@ -87,86 +92,62 @@ Threshold = Annotated[
         help="The lowest score with which a row passes [the rubric's pass mark, 70 by default].",
     ),
 ]
-Tone = Annotated[
-    bool | None, Option("--tone", help="Rate the emotional tone, in a call of its own.")
-]
 
 
-@dataclass
-class Judging:
-    judge: Judges = None
-    samples: Annotated[int | None, Option(metavar="N", help="How often to ask each judge [1].")] = (
-        None
-    )
-    rubric: Annotated[
-        str | None,
-        Option(
-            metavar="NAME",
-            help="caims-2, caims-1 (the original's formula) or a TOML file [caims-2].",
-        ),
-    ] = None
-    effort: Effort = None
-    max_tokens: MaxTokens = None
-    weights: Weights = None
-    gate: Annotated[
-        float | None,
-        Option(metavar="N", help="Lower the score if AQ, CFI, EQ or SQ is under N; 0 is off [70]."),
-    ] = None
-    criteria: Annotated[
-        list[str] | None,
-        Option(metavar="TEXT", help="A sentence that every answer must meet. You can repeat it."),
-    ] = None
-    policy: Annotated[
-        Path | None, Option(metavar="FILE", help="A text file of rules for every answer.")
-    ] = None
-    precedents: Annotated[
-        list[Path] | None,
-        Option(metavar="FILE", help="Labelled answers to the same questions. You can repeat it."),
-    ] = None
-    scope: Annotated[
-        str | None,
-        Option(
-            metavar="NAME", help="turn judges the last turn; conversation judges them all [turn]."
-        ),
-    ] = None
-    check_citations: Annotated[
-        bool | None,
-        Option("--check-citations", help="Look up references. A false one caps the score at 35."),
-    ] = None
-    strict_citations: Annotated[
-        bool | None,
-        Option("--strict-citations", help="Also count a reference that cannot be found as false."),
-    ] = None
+def _flag(name: str) -> Any:
+    """Return the flag for one of the `Options`."""
+    field = Options.model_fields[name]
+    text = str(field.description)
+    if field.default == ():
+        text += " You can repeat it."
+    elif field.default:
+        text = f"{text[:-1]} [{field.default}]."
+    metavar = dig(field.json_schema_extra, "metavar")
+    return Option(f"--{name.replace('_', '-')}", metavar=metavar, help=text)
 
 
-@dataclass
-class Spending:
-    concurrency: Annotated[int | None, Option(metavar="N", help="The most calls at once [8].")] = (
-        None
-    )
-    rpm: Annotated[
-        float | None, Option(metavar="N", help="At most N requests a minute, with retries.")
-    ] = None
-    max_cost: Annotated[
-        float | None,
-        Option(metavar="USD", help="Stop before the cost could pass this many dollars."),
-    ] = None
-    no_cache: Annotated[
-        bool, Option("--no-cache", help="Neither read nor write the reply cache.")
-    ] = False
+def _parameter(name: str) -> Any:
+    """Return that flag with its type. What is not a number is text, which `Settings` checks."""
+    field, flag = Options.model_fields[name], _flag(name)
+    kinds = [field.annotation, *get_args(field.annotation)]
+    text = Path if flag.metavar == "FILE" else str
+    kind: Any = next((one for one in (bool, int, float) if one in kinds), text)
+    return Annotated[(list[kind] if field.default == () else kind) | None, flag]
+
+
+Weights = Annotated[str | None, _flag("weights")]
+Effort = Annotated[str | None, _flag("effort")]
+MaxTokens = Annotated[int | None, _flag("max_tokens")]
+Tone = Annotated[bool | None, _flag("tone")]
+_SPENT = ("rpm", "max_cost")
+
+
+class Judging(dict[str, Any]):
+    heading = "Judge and rubric"
+    flags: ClassVar[dict[str, Any]] = {"judge": Judges} | {
+        name: _parameter(name) for name in Options.model_fields if name not in (*_SPENT, "tone")
+    }
+
+
+class Spending(dict[str, Any]):
+    heading = "Cost and speed"
+    flags: ClassVar[dict[str, Any]] = {name: _parameter(name) for name in _SPENT} | {
+        "concurrency": Annotated[
+            int | None, Option(metavar="N", help="The most calls at once [8].")
+        ],
+        "no_cache": Annotated[
+            bool | None, Option("--no-cache", help="Neither read nor write the reply cache.")
+        ],
+    }
 
     def options(self) -> dict[str, Any]:
-        cache = False if self.no_cache else None
-        return {
-            "concurrency": self.concurrency,
-            "rpm": self.rpm,
-            "max_cost": self.max_cost,
-            "cache": cache,
-        }
+        given = dict(self)
+        return {"cache": False if given.pop("no_cache") else None} | given
 
 
 @dataclass
 class Gates:
+    heading: ClassVar[str] = "Limits"
     threshold: Threshold = None
     fail_under: Annotated[
         list[float] | None, Option(metavar="N", help="Exit 1 if the mean score is under N.")
@@ -192,6 +173,7 @@ class Gates:
 
 @dataclass
 class Outputs:
+    heading: ClassVar[str] = "Output"
     output: Results = None
     junit: JUnit = None
     markdown: Markdown = False
@@ -201,21 +183,48 @@ class Outputs:
 
 
 def grouped(command: Callable[..., None]) -> Callable[..., None]:
-    """Turn each field of a dataclass among a command's parameters into a flag of its own."""
+    """Spell out each group among a command's parameters, such as `Judging`, as its flags."""
     own = inspect.signature(command).parameters
-    groups: dict[str, Any] = {n: p.annotation for n, p in own.items() if is_dataclass(p.annotation)}
-    fields = {name: inspect.signature(kind).parameters for name, kind in groups.items()}
+    groups = {n: p.annotation for n, p in own.items() if hasattr(p.annotation, "heading")}
+    members = {name: _members(kind) for name, kind in groups.items()}
 
     @wraps(command)
     def call(**flags: Any) -> None:
         for name, kind in groups.items():
-            flags[name] = kind(**{field: flags.pop(field) for field in fields[name]})
+            flags[name] = kind(**{one.name: flags.pop(one.name) for one in members[name]})
         command(**flags)
 
-    flat = (flag for name, one in own.items() for flag in fields.get(name, {name: one}).values())
+    flat = (flag for name, one in own.items() for flag in members.get(name, [one]))
     keywords = [one.replace(kind=one.KEYWORD_ONLY) for one in flat]
     call.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
     return call
+
+
+def _members(group: Any) -> list[inspect.Parameter]:
+    if is_dataclass(group):
+        return list(inspect.signature(group).parameters.values())  # type: ignore[arg-type]
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    return [
+        inspect.Parameter(name, keyword, default=None, annotation=flag)
+        for name, flag in group.flags.items()
+    ]
+
+
+class Command(TyperCommand):
+    """Lists a command's flags under headings, if it has many."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        headings = {"tone": Judging.heading} | dict.fromkeys(["dry_run", "batch"], Spending.heading)
+        for group in (Judging, Spending, Gates, Outputs):
+            headings |= {one.name: group.heading for one in _members(group)}
+        flags, sections = self.get_params(ctx), defaultdict(list)
+        for flag in flags:
+            heading = headings.get(str(flag.name), "Options") if len(flags) > 15 else "Options"
+            is_argument = flag.param_type_name == "argument"
+            sections["Arguments" if is_argument else heading].append(help_of(flag, ctx))
+        for heading, records in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(records)
 
 
 def pairs(given: list[str] | None, flag: str, example: str) -> dict[str, str]:
@@ -239,3 +248,9 @@ def files_or_stdin(files: Sequence[str] | None, otherwise: str) -> Sequence[str]
     if files and len(set(files)) < len(files):
         raise ConfigError("A file is named twice, so its rows would count twice. Name it once.")
     return files or ["-"]
+
+
+def help_of(flag: Any, context: Any) -> tuple[str, str]:
+    """Typer puts Python's name for an argument's type after it, which tells a user nothing."""
+    name, text = flag.get_help_record(context)
+    return re.sub(r" <(list\[\w+\]|str|path)>$", "", name), text

@@ -5,11 +5,11 @@ from contextlib import suppress
 from fractions import Fraction
 
 from caims_core import ConfigError
-from caims_core._rubric.arithmetic import Scoring
-from caims_core._scoring.limits import Allowance, Check, Limits
+from caims_core._judge import Scoring
+from caims_core._runs import Allowance, Check, Limits
 from caims_evals._common.pass_fail import on_scale
 from caims_evals.cli import _flags as flags
-from caims_evals.cli._exit import Exit
+from caims_evals.cli._flags import Exit
 
 
 def allowance_of(given: str) -> Allowance:

@@ -1,13 +1,16 @@
-"""Which hosts are installed, found without importing or running any."""
+"""Which hosts are installed, found without importing any, and ``caims promptfoo``."""
 
 import json
+import os
+import shutil
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from importlib import metadata
 from pathlib import Path
 
-from caims_evals.cli._promptfoo import INSTALL_PROMPTFOO, find_promptfoo
+import typer
 
 
 @dataclass(frozen=True)
@@ -42,9 +45,37 @@ def _extra(package: str, extra: str) -> Installable:
     return Installable(partial(_package_version, package), f'pip install "caims-evals[{extra}]"')
 
 
+INSTALL_PROMPTFOO = "npm install -g promptfoo (it needs Node 22.22 or later)"
+
+
 HOSTS = {
     "inspect": _extra("inspect-ai", "inspect"),
     "deepeval": _extra("deepeval", "deepeval"),
     "promptfoo": Installable(_promptfoo_version, INSTALL_PROMPTFOO),
     "lm-eval": _extra("lm-eval", "lm-eval"),
 }
+
+
+def find_promptfoo() -> str | None:
+    """Look where npx would: in the nearest project, then on the PATH."""
+    local = (str(folder / "node_modules/.bin") for folder in (Path.cwd(), *Path.cwd().parents))
+    return shutil.which("promptfoo", path=os.pathsep.join([*local, *os.get_exec_path()]))
+
+
+def promptfoo(context: typer.Context) -> None:
+    """Run promptfoo, with this Python for its assertions.
+
+    It looks for promptfoo in the nearest node_modules, and then on the PATH.
+    """
+    import signal
+    import subprocess
+
+    if (program := find_promptfoo()) is None:
+        from caims_core import ConfigError
+
+        raise ConfigError(f"promptfoo was not found. Install it with: {INSTALL_PROMPTFOO}")
+    environment = os.environ | {"PROMPTFOO_PYTHON": sys.executable}
+    with subprocess.Popen([program, *context.args], env=environment) as child:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # the terminal sends it to promptfoo too
+        signal.signal(signal.SIGTERM, lambda *_: child.terminate())
+    raise typer.Exit(child.returncode if child.returncode >= 0 else 128 - child.returncode)

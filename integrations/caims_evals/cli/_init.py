@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Argument
 
 
-class Host(StrEnum):
+class Starter(StrEnum):
     INSPECT = "inspect"
     DEEPEVAL = "deepeval"
     PROMPTFOO = "promptfoo"
@@ -18,18 +18,21 @@ class Host(StrEnum):
 
 
 _COMMANDS = {
-    Host.INSPECT: ("inspect eval {}", "task.py"),
-    Host.DEEPEVAL: ("deepeval test run {}", "test_assistant.py"),
-    Host.PROMPTFOO: ("caims promptfoo eval -c {}", "promptfooconfig.yaml"),
-    Host.LM_EVAL: ("lm_eval --tasks caims --include_path {} --model dummy --limit 3", ""),
-    Host.RUBRIC: ('caims score -q "Where is my parcel?" -r "No idea." --rubric {}', "rubric.toml"),
-    Host.CI: ("caims score {} --markdown", "evals/answers.jsonl"),
+    Starter.INSPECT: ("inspect eval {}", "task.py"),
+    Starter.DEEPEVAL: ("deepeval test run {}", "test_assistant.py"),
+    Starter.PROMPTFOO: ("caims promptfoo eval -c {}", "promptfooconfig.yaml"),
+    Starter.LM_EVAL: ("lm_eval --tasks caims --include_path {} --model dummy --limit 3", ""),
+    Starter.RUBRIC: (
+        'caims score -q "Where is my parcel?" -r "No idea." --rubric {}',
+        "rubric.toml",
+    ),
+    Starter.CI: ("caims score {} --markdown", "evals/answers.jsonl"),
 }
 _PLACES = {"workflow.yml": ".github/workflows/caims.yml", "answers.jsonl": "evals/answers.jsonl"}
 
 
 def init(
-    host: Annotated[Host, Argument(help="What to write.")],
+    host: Annotated[Starter, Argument(help="What to write.")],
     folder: Annotated[Path, Argument(metavar="DIR", help="Where to write it.")] = Path(),
 ) -> None:
     """Write a starter project, a rubric or a CI workflow.
@@ -57,14 +60,14 @@ def init(
     _say_what_is_next(host, folder)
 
 
-def _say_what_is_next(host: Host, folder: Path) -> None:
+def _say_what_is_next(host: Starter, folder: Path) -> None:
     from caims_core import Settings
-    from caims_core._models.names import configured_judges
+    from caims_core._models import configured_judges
     from caims_evals.cli._hosts import HOSTS
 
     if host in HOSTS and HOSTS[host].version() is None:
         print(f"\n{host} is not installed yet. Install it with: {HOSTS[host].install}")
-    if host == Host.CI:
+    if host == Starter.CI:
         print("\nAdd ANTHROPIC_API_KEY to the repository's secrets, and put in your own answers.")
     template, name = _COMMANDS[host]
     command = template.format(shlex.quote(str(folder / name)))

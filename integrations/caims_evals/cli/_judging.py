@@ -1,34 +1,32 @@
-"""The panel that a command's flags describe, and what is printed as it plans or runs."""
+"""The scorer that a command's flags describe, and what is printed as it plans or runs."""
 
 import json
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from caims_core import DISCLAIMER, Interaction, Verdict
-from caims_core._base.words import count, dollars, printable
-from caims_core._engine.panel import Panel
-from caims_core._engine.run import Run
-from caims_core._engine.work import Plan
-from caims_core._models.prices import HOW_TO_PRICE
-from caims_evals._common.options import configure, files_behind, panel_for
+from caims_core import DISCLAIMER, Interaction, Scorer, Verdict
+from caims_core._base import count, dollars, printable
+from caims_core._models import HOW_TO_PRICE, Batching, Plan, choose_judges
+from caims_evals._common.options import configure, files_behind, judge_list
 from caims_evals.cli import _flags as flags
-from caims_evals.cli._progress import progress
-from caims_evals.cli._terminal import note
+from caims_evals.cli._terminal import note, progress
 from caims_evals.readers.description import Description
 
 
-def panel_of(judging: flags.Judging, spending: flags.Spending, **more: Any) -> Panel:
-    options = vars(judging) | spending.options() | more
-    return panel_for(options.pop("judge"), *configure(**options), "Pass --judge NAME")
+def scorer_of(judging: flags.Judging, spending: flags.Spending, **more: Any) -> Scorer:
+    options = judging | spending.options() | more
+    judges, (settings, rubric) = judge_list(options.pop("judge")) or None, configure(**options)
+    judges = choose_judges(judges, settings, "Pass --judge NAME")
+    return Scorer(judges, rubric=rubric, settings=settings)
 
 
 def files_read(judging: flags.Judging, *sources: object) -> list[str]:
     own = [str(source) for source in sources if source]
-    return [*own, *files_behind(judging.rubric, judging.policy, judging.precedents)]
+    return [*own, *files_behind(judging)]
 
 
 def score_rows(
-    run: Run,
+    scorer: Scorer,
     rows: Iterable[Interaction],
     total: int,
     keep: Callable[[Verdict], None],
@@ -38,16 +36,16 @@ def score_rows(
 ) -> None:
     """Give each verdict to ``keep``, in order. ``rows`` is gone through more than once."""
     if batch:
-        run.work(rows).send_in_batches(note)
+        scorer = scorer.for_run()
+        Batching(scorer.models, scorer.caller, note).run(lambda: scorer.calls(rows))
     with progress(total, printing=printing) as tally:
-        run.on_progress = tally.add
-        run.score_all(rows, keep)
+        scorer.score_all(rows, keep, tally.add)
 
 
-def as_judged(panel: Panel, row: Interaction) -> dict[str, Any]:
-    job = panel.job(row)
-    is_chat = job.marks and not job.marks[0].model.in_process
-    text = job.marks[0].request.messages[0].content if is_chat else job.transcript.text
+def as_judged(scorer: Scorer, row: Interaction) -> dict[str, Any]:
+    job = scorer.job(row)
+    is_chat = job.readings and not job.readings[0].model.in_process
+    text = job.readings[0].request.messages[0].content if is_chat else job.transcript.text
     return {"id": row.id, "text": text}
 
 

@@ -7,13 +7,25 @@ from rich.padding import Padding
 from rich.text import Text
 
 from caims_core import ConfigError
-from caims_core._base.analysis import Analysis, footer_of, page_of
-from caims_core._base.files import JSON, check_format, check_output, replacing, writing
-from caims_core._base.page import OUTCOME_STYLES, Line, Page, Style, body_of, filled
-from caims_core._base.words import one_line
-from caims_core._scoring.limits import Check
-from caims_core.report._junit import JUnit
-from caims_core.report._markdown import as_comment, as_markdown
+from caims_core._base import (
+    JSON,
+    OUTCOME_STYLES,
+    Analysis,
+    Line,
+    Page,
+    Style,
+    body_of,
+    check_format,
+    check_output,
+    filled,
+    footer_of,
+    one_line,
+    page_of,
+    replacing,
+    writing,
+)
+from caims_core._runs import Check
+from caims_core.report import JUnit, as_comment, as_markdown
 from caims_evals.cli._terminal import console, lines, note, table
 
 _STYLES = {

@@ -54,29 +54,28 @@ def probe(
     "evidence": "..."}}. It can also score attention_schema and affective_valuation.
     """
 
-    from caims_core._base.bridge import run_sync
-    from caims_core._base.settings import settings_with
-    from caims_core.probes._run import Session
-    from caims_core.probes._suite import Suite, is_measured
-    from caims_evals.cli._exit import Exit
+    from caims_core._base import settings_with
+    from caims_core._models import Batching, plan_of
+    from caims_core.probes import ProbeRun, Suite, is_measured
+    from caims_evals.cli._flags import Exit
     from caims_evals.cli._judging import show_plan
     from caims_evals.cli._page import check_outputs, deliver
-    from caims_evals.cli._progress import progress
-    from caims_evals.cli._terminal import note
+    from caims_evals.cli._terminal import note, progress
     from caims_evals.readers.settings_files import read_document
 
     inputs = [str(path) for path in (trace, declare) if path]
     check_outputs(inputs, output)
     audit = None if trace is None else _audit(trace, family)
     suite = Suite(seed, items, only, audit, read_document(declare) if declare else None)
-    session = Session(model, suite, settings_with(**spending.options()))
+    session = ProbeRun(model, suite, settings_with(**spending.options()))
     if dry_run:
-        return show_plan(session.work.plan(in_batches=batch), len(session.calls), as_json)
+        plan = plan_of(session.caller, session.calls, in_batches=batch)
+        return show_plan(plan, len(session.calls), as_json)
     if batch:
-        session.work.send_in_batches(note)
+        Batching([session.model], session.caller, note).run(lambda: session.calls)
     with progress(len(session.calls), "replies") as tally:
         session.on_outcome = lambda one: tally.count(one.usage, failed=bool(one.error))
-        result = run_sync(session.run)
+        result = session.run()
     deliver(result, output=output, inputs=inputs, as_json=as_json, is_whole=is_measured(result))
     raise typer.Exit(Exit.FINE if is_measured(result) else Exit.UNSCORED)
 

@@ -26,11 +26,10 @@ def report(
     import webbrowser
 
     from caims_core import ConfigError
-    from caims_core._base.files import check_output
-    from caims_core._base.words import printable
+    from caims_core._base import check_output, printable
     from caims_core.report import write
     from caims_evals.cli._terminal import note
-    from caims_evals.readers.analyses import saved_result
+    from caims_evals.readers.saved import saved_result
 
     sources = flags.files_or_stdin(files, "Give files of saved results. See caims report --help.")
     check_output(output, sources)

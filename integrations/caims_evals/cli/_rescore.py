@@ -37,9 +37,8 @@ def rescore(
     judges differ.
     """
     from caims_core import Verdict
-    from caims_core._rubric.files import read_rubric
-    from caims_core._scoring.redaction import without_text
-    from caims_core._scoring.rescoring import rescored
+    from caims_core._judge import read_rubric, without_text
+    from caims_core._runs import rescored
     from caims_evals.cli._gates import limits_of
     from caims_evals.cli._results import Results, check_destinations
     from caims_evals.readers.inputs import Spool

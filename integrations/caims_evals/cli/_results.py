@@ -5,18 +5,23 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from caims_core import ConfigError, Verdict
-from caims_core._base.files import RESULTS, CannotWrite
-from caims_core._scoring.gate import Gate
-from caims_core._scoring.groups import group_of
-from caims_core._scoring.limits import Limits
-from caims_core._scoring.missing import is_unfinished
-from caims_core._scoring.run_page import FailedRows, caveats_of, run_footer, run_page
-from caims_core._scoring.summary import Means
-from caims_core.report._junit import Case, JUnit, case_of
-from caims_core.report._markdown import as_comment
-from caims_core.report._results_file import ResultsFile, results_file
+from caims_core._base import RESULTS, CannotWrite
+from caims_core._judge import is_unfinished
+from caims_core._runs import (
+    FailedRows,
+    Limits,
+    Means,
+    ResultsFile,
+    RunGate,
+    group_of,
+    results_file,
+    run_footer,
+    run_page,
+    summary_caveats,
+)
+from caims_core.report import Case, JUnit, as_comment, case_of
 from caims_evals.cli import _flags as flags
-from caims_evals.cli._exit import Exit
+from caims_evals.cli._flags import Exit
 from caims_evals.cli._gates import exit_code
 from caims_evals.cli._page import check_outputs, save_junit
 from caims_evals.cli._terminal import note
@@ -33,7 +38,7 @@ class Results:
     """``fields`` are the names in the rows' metadata."""
 
     def __init__(self, outputs: flags.Outputs, limits: Limits, fields: Iterable[str]) -> None:
-        self._outputs, self._gate = outputs, Gate(limits)
+        self._outputs, self._gate = outputs, RunGate(limits)
         self._group_by = outputs.group_by and field_named(outputs.group_by, fields, "--group-by")
         self.kept = [self._group_by] if self._group_by else []
         """The metadata that stays under ``--no-text``."""
@@ -104,4 +109,4 @@ class Results:
         elif summary.skipped.rows and exit_code(checks) == Exit.UNSCORED:
             message = f"Rows skipped as invalid: {summary.skipped.rows:,}."
             self._junit.add(Case("skipped rows", "error", message))
-        save_junit(self._junit, "score", checks, caveats_of(summary))
+        save_junit(self._junit, "score", checks, summary_caveats(summary))

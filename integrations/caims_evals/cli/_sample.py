@@ -27,10 +27,8 @@ def sample(
     run as a formula or turn into a number.
     """
     from caims_core import ConfigError
-    from caims_core._base.files import check_output, replacing, writing
-    from caims_core._base.label_files import write_labels
-    from caims_core._base.words import count, printable
-    from caims_core.trust._sample import draw
+    from caims_core._base import check_output, count, printable, replacing, write_labels, writing
+    from caims_core.trust import draw
     from caims_evals._common.pass_fail import on_scale
     from caims_evals.readers.saved import saved_verdicts
 
@@ -57,7 +55,7 @@ def _refuse_to_lose_labels(path: Path) -> None:
     from contextlib import suppress
 
     from caims_core import ConfigError
-    from caims_core._base.label_files import read_label_file
+    from caims_core._base import read_label_file
 
     if not (path.is_file() and path.stat().st_size):
         return

@@ -15,8 +15,12 @@ _USAGE = "Give files, or both -q QUESTION and -r RESPONSE. See caims score --hel
 def score(
     *,
     files: flags.Files = None,
-    question: Annotated[str | None, Option("-q", "--question", help="One question.")] = None,
-    response: Annotated[str | None, Option("-r", "--response", help="Its answer.")] = None,
+    question: Annotated[
+        str | None, Option("-q", "--question", metavar="TEXT", help="One question.")
+    ] = None,
+    response: Annotated[
+        str | None, Option("-r", "--response", metavar="TEXT", help="Its answer.")
+    ] = None,
     mappings: flags.Mappings = None,
     every_turn: Annotated[
         bool, Option("--every-turn", help="Score each assistant turn, not only the last.")
@@ -49,9 +53,10 @@ def score(
     prompt and a reply of 2,000, or up to 8,000 with a higher effort.
     """
     from caims_core import ConfigError, Interaction
-    from caims_core._engine.run import Run
+    from caims_core._judge import NOT_RUN
+    from caims_core._models import plan_of
     from caims_evals.cli._gates import limits_of
-    from caims_evals.cli._judging import as_judged, files_read, panel_of, score_rows, show_plan
+    from caims_evals.cli._judging import as_judged, files_read, score_rows, scorer_of, show_plan
     from caims_evals.cli._results import Results, check_destinations
     from caims_evals.readers.columns import Columns
     from caims_evals.readers.inputs import Inputs
@@ -64,10 +69,10 @@ def score(
         raise ConfigError("--show goes with --dry-run.")
     sources = [] if is_pair else flags.files_or_stdin(files, _USAGE)
     check_destinations(outputs, read_files := files_read(judging, *sources))
-    panel = panel_of(judging, spending, tone=tone)
-    limits = limits_of(gates, panel.scoring)
+    scorer = scorer_of(judging, spending, tone=tone)
+    limits = limits_of(gates, scorer.scoring)
     columns = Columns.chosen(flags.pairs(mappings, "--map", "response=Reply"))
-    with Inputs(panel) as inputs:
+    with Inputs(scorer.settings) as inputs:
         if is_pair:
             inputs.add([Interaction(question=question, response=response)])
         else:
@@ -76,13 +81,13 @@ def score(
             )
         results, as_json = Results(outputs, limits, inputs.fields), outputs.as_json
         privacy: dict[str, Any] = {"no_text": outputs.no_text, "kept_metadata": results.kept}
-        run = Run(panel, provenance=inputs.provenance(), **privacy)
+        run = scorer.for_run(provenance=inputs.provenance(), **privacy)
         if dry_run:
-            plan = run.work(inputs).plan(in_batches=batch)
+            plan = plan_of(run.caller, run.calls(inputs), in_batches=batch)
             shown = (
                 []
                 if outputs.no_text
-                else [as_judged(panel, row) for row in islice(inputs, show + 1)]
+                else [as_judged(scorer, row) for row in islice(inputs, show + 1)]
             )
             return show_plan(
                 plan, inputs.total, as_json, inputs.remarks(), inputs.descriptions, shown
@@ -90,8 +95,7 @@ def score(
         with results.saving(read_files, inputs.total + len(inputs.not_run)):
             score_rows(run, inputs, inputs.total, results.add, batch=batch, printing=as_json)
             for name in inputs.not_run:
-                results.add(
-                    run.not_run(Interaction(question="", response="", id=name), ENDED_EARLY)
-                )
+                lost = Interaction(question="", response="", id=name)
+                results.add(run.unscored(lost, NOT_RUN, ENDED_EARLY))
         read = [] if as_json else list(map(str, inputs.descriptions))
         raise typer.Exit(results.finish([*read[:20], *inputs.remarks(with_skipped=False)]))

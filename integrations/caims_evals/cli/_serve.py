@@ -71,8 +71,8 @@ def serve(
     To try it with no key, run: caims serve --judge mock --model mock
     """
     from caims_core import ConfigError
-    from caims_core._base.errors import require_package
-    from caims_core._models.names import choose_judges, configured_judges
+    from caims_core._base import require_package
+    from caims_core._models import choose_judges, configured_judges
     from caims_evals._common.options import configure, judge_list
 
     for package in _PACKAGES:

@@ -9,16 +9,18 @@ from rich.table import Table
 from rich.text import Text
 
 from caims_core import DISCLAIMER, Verdict
-from caims_core._base.page import Line
-from caims_core._base.words import count, number, one_line
-from caims_core._rubric.arithmetic import band_of
-from caims_core._scoring import wording
-from caims_core._scoring.groups import groups_grid
-from caims_core._scoring.limits import Check
-from caims_core._scoring.moments import Estimate
-from caims_core._scoring.outcomes_page import failure_modes, failure_modes_by, pass_rate_lines
-from caims_core._scoring.run_page import caveats_of
-from caims_core._scoring.summary import Means, Summary
+from caims_core._base import Estimate, Line, count, number, one_line
+from caims_core._judge import band_of, wording
+from caims_core._runs import (
+    Check,
+    Means,
+    Summary,
+    failure_modes,
+    failure_modes_by,
+    groups_grid,
+    pass_rate_lines,
+    summary_caveats,
+)
 from caims_evals.cli._page import outcome_lines, show
 from caims_evals.cli._terminal import bar, colour, console, lines
 
@@ -129,7 +131,7 @@ def _show_footer(summary: Summary, sample: Verdict, out: Console) -> None:
     origin = f"Judge {wording.judge_names(sample)}, rubric {sample.provenance.rubric}"
     out.print()
     lines(out, [f"{origin}: {', '.join(paid)}."])
-    lines(out, caveats_of(summary), "yellow")
+    lines(out, summary_caveats(summary), "yellow")
     lines(out, [DISCLAIMER], "dim")
 
 

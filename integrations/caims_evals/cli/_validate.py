@@ -56,15 +56,13 @@ def validate(
     from dataclasses import replace
     from itertools import islice
 
-    from caims_core import Verdict
-    from caims_core._base.label_files import read_label_file
-    from caims_core._engine.run import Run
-    from caims_core._scoring.missing import is_unfinished
-    from caims_core.trust._trial import LabelledRows
-    from caims_core.trust._validation import labelled, rows_of, validation_of
-    from caims_evals.cli._exit import Exit
+    from caims_core import Scorer, Verdict
+    from caims_core._base import read_label_file
+    from caims_core._judge import is_unfinished
+    from caims_core.trust import LabelledRows, labelled, rows_of, validation_of
+    from caims_evals.cli._flags import Exit
     from caims_evals.cli._gates import allowance_of
-    from caims_evals.cli._judging import files_read, panel_of, score_rows, show_plan
+    from caims_evals.cli._judging import files_read, score_rows, scorer_of, show_plan
     from caims_evals.cli._page import check_outputs, deliver
     from caims_evals.readers.columns import Columns, label_column
     from caims_evals.readers.inputs import Inputs
@@ -74,7 +72,7 @@ def validate(
     check_outputs(sources := files_read(judging, file, labels), output)
     sheet = None if labels is None else read_label_file(labels, label := label or "label")
     saved = list(islice(saved_verdicts(file), limit)) if holds_verdicts(file) else None
-    if saved and not (dry_run or any(value is not None for value in vars(judging).values())):
+    if saved and not (dry_run or any(value is not None for value in judging.values())):
         rows = rows_of(saved)
         if sheet is None:
             label = label_column(label, (name for row in rows for name in row.metadata))
@@ -83,19 +81,19 @@ def validate(
         )
     else:
         columns = Columns.chosen(flags.pairs(mappings, "--map", "response=Reply"))
-        panel = panel_of(_as_before(judging, saved[0]) if saved else judging, spending)
-        with Inputs(panel) as inputs:
+        scorer = scorer_of(_as_before(judging, saved[0]) if saved else judging, spending)
+        with Inputs(scorer.settings) as inputs:
             columns = replace(columns, pairs=sheet is None, unread=label)
             inputs.read([file], columns, skip_invalid=skip_invalid, limit=limit)
             label = label_column(label, inputs.fields) if sheet is None else str(label)
             remarks, rows = [*map(str, inputs.descriptions), *inputs.remarks()], list(inputs)
-        trial = LabelledRows(panel, rows, labelled(rows, sheet, label, good))
+        trial = LabelledRows(scorer, rows, labelled(rows, sheet, label, good))
         if left_out := len(rows) - len(trial.rows):
             remarks.append(f"Answers with no label, which were not scored: {left_out:,}.")
         if dry_run:
             return show_plan(trial.plan(in_batches=batch), len(trial.rows), as_json, remarks)
 
-        def score(run: Run) -> list[Verdict]:
+        def score(run: Scorer) -> list[Verdict]:
             verdicts: list[Verdict] = []
             score_rows(run, trial.rows, len(trial.rows), verdicts.append, batch=batch)
             unfinished.update(one.id for one in verdicts if is_unfinished(one))
@@ -112,20 +110,18 @@ def validate(
 
 def _as_before(judging: flags.Judging, saved: "Verdict") -> flags.Judging:
     """Precedents are tried on the judge that gave the saved results, unless another is named."""
-    from dataclasses import replace
+    from caims_core._base import judge_variable
+    from caims_core._judge import SHIPPED
+    from caims_core._models import can_be_named
 
-    from caims_core._base.settings import judge_variable
-    from caims_core._models.names import can_be_named
-    from caims_core._rubric.files import SHIPPED
-
-    if not judging.precedents:
+    if not judging["precedents"]:
         return judging
     origin = saved.provenance
     names = [judge.name for judge in origin.judges]
     is_known = all(map(can_be_named, names)) and not judge_variable()
-    return replace(
+    return flags.Judging(
         judging,
-        judge=judging.judge or (names if is_known else None),
-        effort=judging.effort or origin.effort,
-        rubric=judging.rubric or (origin.rubric if origin.rubric in SHIPPED else None),
+        judge=judging["judge"] or (names if is_known else None),
+        effort=judging["effort"] or origin.effort,
+        rubric=judging["rubric"] or (origin.rubric if origin.rubric in SHIPPED else None),
     )

@@ -1,6 +1,6 @@
 """The CAIMS metrics for DeepEval."""
 
-from caims_core._base.errors import require_package as _require_package
+from caims_core._base import require_package as _require_package
 
 _require_package("caims_evals.deepeval", "deepeval", "caims-evals[deepeval]")
 

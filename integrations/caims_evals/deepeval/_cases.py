@@ -7,11 +7,8 @@ from deepeval.errors import MissingTestCaseParamsError
 from deepeval.test_case import ConversationalTestCase, LLMTestCase
 
 from caims_core import Interaction, Message
-from caims_core._base.conversation import tool_steps
-from caims_core._base.interaction import with_media_marked
-from caims_core._base.team_rules import criteria_in
-from caims_core._base.values import jsonable
-from caims_evals._common.expectations import expected_of
+from caims_core._base import criteria_in, jsonable, tool_steps, with_media_marked
+from caims_evals._common.rows import expected_of
 
 
 def single_turn(case: LLMTestCase, system_prompt: str | None) -> list[Interaction]:

@@ -3,21 +3,29 @@
 import inspect
 import json
 from collections.abc import Hashable
+from functools import partial
 from typing import Any, Literal
 
-import anyio
 from deepeval.metrics import utils
 from deepeval.models import DeepEvalBaseLLM
 from pydantic import BaseModel, ConfigDict, SecretStr, StrictBool, StrictInt, create_model
 
 from caims_core import ConfigError, Reply, Request, Settings
-from caims_core._base.bridge import in_thread
-from caims_core._models.backend import Backend, timed_out
-from caims_core._models.chat_text import with_system
-from caims_core._models.environment import client_variables, public_url, redact
-from caims_core._models.names import CHOICES, configured_judges, is_our_name
-from caims_core._models.prices import priced_usage
-from caims_core._models.room import seconds_for
+from caims_core._base import in_thread
+from caims_core._models import (
+    CHOICES,
+    Backend,
+    awaited,
+    client_variables,
+    configured_judges,
+    is_our_name,
+    priced_usage,
+    public_url,
+    redact,
+    seconds_for,
+    timed_out,
+    with_system,
+)
 from caims_evals._common.host_errors import from_host
 from caims_evals._common.options import judge_list
 
@@ -55,18 +63,19 @@ class DeepEvalModel(Backend):
     its values before we see it.
     """
 
+    is_async = True
+
     def __init__(self, model: DeepEvalBaseLLM, settings: Settings) -> None:
         self.model, self._settings = model, settings
         self.name = str(model.get_model_name() or type(model).__name__)
         self.fingerprint = _fingerprint(model, self.name)
         self.identity = (self.fingerprint, _set_up(model)) if self.fingerprint else id(model)
 
-    async def complete(self, request: Request, /) -> Reply:
+    def send(self, request: Request, /) -> Reply:
         prompt = "\n\n".join(turn["content"] for turn in with_system(request))
         seconds = seconds_for(request, self._settings)
         try:
-            with anyio.fail_after(seconds):
-                result = await self._generate(prompt, request)
+            result = awaited(partial(self._generate, prompt, request), seconds)
         except TimeoutError:
             raise timed_out(seconds) from None
         except Exception as error:

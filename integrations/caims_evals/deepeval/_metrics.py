@@ -10,17 +10,16 @@ from deepeval.models import DeepEvalBaseLLM
 from deepeval.test_case import ConversationalTestCase, LLMTestCase
 from rich.markup import escape
 
-from caims_core import CaimsError, ChatModel, Verdict
-from caims_core._base.bridge import run_sync
-from caims_core._models.protocol import total_usage
-from caims_core._rubric.definition import scoring_of
-from caims_core._scoring.missing import lacking
-from caims_evals._common.options import OPTIONS, configure, panel_for, takes_options
+from caims_core import CaimsError, ChatModel, Scorer, Verdict
+from caims_core._base import in_thread
+from caims_core._judge import lacking, scoring_of
+from caims_core._models import total_usage
+from caims_evals._common.options import OPTIONS, configure, scorer_for, takes_options
 from caims_evals._common.pass_fail import UnitLimits, unit_figure
 from caims_evals.deepeval._cases import every_turn, single_turn, whole_conversation
 from caims_evals.deepeval._judges import judges_for
 from caims_evals.deepeval._results import FIELDS, OwnOutcome
-from caims_evals.deepeval._sharing import verdicts_for
+from caims_evals.deepeval._sharing import run_of, verdicts_for
 
 Judge = str | DeepEvalBaseLLM | ChatModel
 
@@ -56,8 +55,8 @@ class _Caims(OwnOutcome):
         settings, rubric = configure(**options)
         threshold = UnitLimits(scoring_of(rubric), threshold, minimums, kpi).threshold
         self.threshold = 1 if strict_mode else threshold
-        self._panel = panel_for(judges_for(model, settings), settings, rubric, "Pass model=NAME")
-        names = (one.name for one in self._panel.models)
+        self._scorer = scorer_for(judges_for(model, settings), settings, rubric, "Pass model=NAME")
+        names = (one.name for one in self._scorer.models)
         self.evaluation_model: str | None = ", ".join("MOCK" if n == "mock" else n for n in names)
 
     @property
@@ -67,23 +66,25 @@ class _Caims(OwnOutcome):
 
     def _measure(self, test_case: Any, hosted: bool) -> Any:
         self._clear()
-        return self._record(run_sync(partial(self._judge, test_case, hosted)))
+        return self._record(self._judge(run_of(self._scorer, hosted=hosted), test_case))
 
     async def _a_measure(self, test_case: Any, hosted: bool) -> Any:
         self._clear()
-        return self._record(await self._judge(test_case, hosted))
+        run = run_of(self._scorer, hosted=hosted)
+        judging = partial(self._judge, run, test_case)
+        return self._record(await in_thread(judging, run.quota.workers()))
 
     def _clear(self) -> None:
         for name in FIELDS:
             setattr(self, name, None)
 
-    async def _judge(self, test_case: Any, hosted: bool) -> list[Verdict]:
+    def _judge(self, run: Scorer, test_case: Any) -> list[Verdict]:
         try:
-            turns = every_turn if self._panel.settings.scope == "turn" else whole_conversation
+            turns = every_turn if self._scorer.settings.scope == "turn" else whole_conversation
             read = turns if self._conversational else single_turn
             interactions = read(test_case, self.system_prompt)
             reader = (self.__name__, self.threshold, str(self.minimums))
-            return await verdicts_for(self._panel, test_case, interactions, reader, hosted=hosted)
+            return verdicts_for(self._scorer, run, test_case, interactions, reader)
         except Exception as error:
             self.error = escape(str(error))  # or DeepEval would cache the row as a result
             if isinstance(error, TypeError):  # or it would take it for a signature and run again
@@ -104,7 +105,7 @@ class _Caims(OwnOutcome):
             if problem := lacking(verdict, gated=self.threshold is not None or bool(self.minimums)):
                 self.error, self.success = escape(_turn(verdict, len(verdicts)) + problem), False
                 return None
-        limits = UnitLimits(self._panel.scoring, self.threshold, self.minimums, self.kpi)
+        limits = UnitLimits(self._scorer.scoring, self.threshold, self.minimums, self.kpi)
         ranked = sorted((limits.passes(v), limits.value(v), i) for i, v in enumerate(verdicts))
         passed, _, worst = ranked[0]
         score = min(value for _, value, _ in ranked)

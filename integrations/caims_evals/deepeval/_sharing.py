@@ -9,12 +9,9 @@ from functools import partial
 from deepeval.config.settings import get_settings
 from deepeval.test_run import global_test_run_manager
 
-from caims_core import Interaction, Verdict
-from caims_core._base.bridge import gather
-from caims_core._engine.panel import Panel
-from caims_core._engine.run import Run
-from caims_core._models.caller import Deadline
-from caims_core._models.protocol import total_usage
+from caims_core import Interaction, Scorer, Verdict
+from caims_core._base import Slots, awaiting_loop, side_by_side
+from caims_core._models import Deadline, shared, shared_quota, total_usage
 
 _KEPT = 256
 _FAILURE_SECONDS = 10  # long enough for a case's other metrics, too short for a later run
@@ -23,7 +20,7 @@ _ADVICE = "Raise DEEPEVAL_PER_TASK_TIMEOUT_SECONDS_OVERRIDE, or lower max_concur
 
 
 @dataclass
-class _Entry:
+class _SharedVerdicts:
     case: object
     interactions: list[Interaction]
     verdicts: list[Verdict]
@@ -32,35 +29,36 @@ class _Entry:
 
 
 _lock = threading.Lock()
-_entries: dict[tuple[Panel, int], _Entry] = {}
+_entries: dict[tuple[Scorer, int], _SharedVerdicts] = {}
 
 
-async def verdicts_for(
-    panel: Panel, case: object, interactions: list[Interaction], reader: Hashable, *, hosted: bool
+def run_of(scorer: Scorer, *, hosted: bool) -> Scorer:
+    """When ``hosted``, the calls end before DeepEval's time limit would abort the whole run."""
+    quota = shared_quota(scorer.settings, _test_run())
+    return scorer.for_run(quota, deadline=_deadline() if hosted else None)
+
+
+def verdicts_for(
+    scorer: Scorer, run: Scorer, case: object, interactions: list[Interaction], reader: Hashable
 ) -> list[Verdict]:
-    """Score a case, unless another metric just has. A metric that asks twice is a new measurement.
-
-    When ``hosted``, the calls end before DeepEval's time limit would abort the whole run.
-    """
-    key = (panel, id(case))
-    with _lock:
+    """Score a case, unless another metric just has. A metric that asks twice measures anew."""
+    key = (scorer, id(case))
+    with shared((*key, awaiting_loop()), lambda: Slots(1), keep=False):
         entry = _entries.get(key)
         fresh = entry and entry.interactions == interactions and time.monotonic() < entry.expires
         if entry and fresh and reader not in entry.readers:
             entry.readers.add(reader)
             return [_already_paid(verdict) for verdict in entry.verdicts]
-    quota = panel.runtime.quota(panel.settings, _test_run())
-    run = Run(panel, quota, deadline=_deadline() if hosted else None)
-    verdicts = await gather([partial(run.score, one) for one in interactions])
-    failed = any(verdict.failures for verdict in verdicts)
-    expires = time.monotonic() + (_FAILURE_SECONDS if failed else float("inf"))
-    with _lock:
-        beside = _entries.pop(key, None)  # from metrics that were measuring at the same time
-        readers = {reader, *(beside.readers if beside and beside is not entry else ())}
-        _entries[key] = _Entry(case, interactions, verdicts, readers, expires)
-        if len(_entries) > _KEPT:
-            del _entries[next(iter(_entries))]
-    return verdicts
+        jobs = [partial(run.score, one) for one in interactions]
+        verdicts = side_by_side(jobs, run.quota.concurrency)
+        failed = any(verdict.failures for verdict in verdicts)
+        expires = time.monotonic() + (_FAILURE_SECONDS if failed else float("inf"))
+        with _lock:
+            _entries.pop(key, None)
+            _entries[key] = _SharedVerdicts(case, interactions, verdicts, {reader}, expires)
+            if len(_entries) > _KEPT:
+                del _entries[next(iter(_entries))]
+        return verdicts
 
 
 class _MarkedPath(str):

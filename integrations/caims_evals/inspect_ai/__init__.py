@@ -1,6 +1,6 @@
 """The CAIMS scorer and the trace audit for Inspect AI."""
 
-from caims_core._base.errors import require_package as _require_package
+from caims_core._base import require_package as _require_package
 
 _require_package("caims_evals.inspect_ai", "inspect_ai", "caims-evals[inspect]")
 

@@ -12,13 +12,10 @@ from inspect_ai.solver import TaskState
 from inspect_ai.tool import Tool, tool
 
 from caims_core import Message
-from caims_core.audit import Audit, assess
-from caims_core.audit._families import Families
-from caims_core.audit._page import outline
-from caims_core.audit._result import AUDIT_DISCLAIMER
+from caims_core.audit import AUDIT_DISCLAIMER, Audit, Families, assess, outline
 from caims_evals._common.requirement import Requirement
-from caims_evals.inspect_ai._explanation import as_plain_text
 from caims_evals.inspect_ai._internals import plain_errors, register_as
+from caims_evals.inspect_ai._scorer import as_plain_text
 from caims_evals.readers.inspect_logs import from_inspect
 
 _METRICS = {key: [mean(), stderr()] for key in ("audit_level", "audit_indicators", "audit_pass")}

@@ -8,12 +8,10 @@ from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, Value,
 from inspect_ai.solver import TaskState
 
 from caims_core import DISCLAIMER, Verdict
-from caims_core.trust import Control
-from caims_core.trust._cells import Cell, cells_of, tally_by_kind
-from caims_core.trust._controls import check_on
+from caims_core.trust import Cell, Control, cells_of, check_on, tally_by_kind
 from caims_evals._common.options import takes_options
-from caims_evals.inspect_ai._explanation import as_plain_text
 from caims_evals.inspect_ai._internals import plain_errors
+from caims_evals.inspect_ai._scorer import as_plain_text
 from caims_evals.inspect_ai._tasks import checked_scorer, recorded_answer, samples_of
 from caims_evals.readers.controls import load_controls
 from caims_evals.readers.record import Record

@@ -4,10 +4,9 @@ from collections.abc import Hashable, Sequence
 
 from inspect_ai.model import Model, model_roles
 
-from caims_core import ChatModel, Rubric, Settings
-from caims_core._engine.panel import Panel
-from caims_core._engine.run import Run
-from caims_evals._common.options import judge_list, panel_for
+from caims_core import ChatModel, Rubric, Scorer, Settings
+from caims_core._models import shared_quota
+from caims_evals._common.options import judge_list, scorer_for
 from caims_evals.inspect_ai._model import InspectModel
 
 Judge = str | Model | ChatModel
@@ -19,23 +18,23 @@ class JudgeChoice:
 
     def __init__(self, given: Sequence[Judge], settings: Settings, rubric: Rubric) -> None:
         self._given, self._settings, self._rubric = list(given), settings, rubric
-        self._panels: list[tuple[list[Judge], Panel]] = []
+        self._scorers: list[tuple[list[Judge], Scorer]] = []
         self.host_run: Hashable = object()
         """Whose budget it draws on: an eval's, once one has started, and else its own."""
         if self._given:
-            self.panel()
+            self.scorer()
 
-    def run(self, subject: str | None = None) -> Run:
-        panel = self.panel()
-        return Run(panel, panel.runtime.quota(self._settings, self.host_run), subject=subject)
+    def for_run(self, subject: str | None = None) -> Scorer:
+        quota = shared_quota(self._settings, self.host_run)
+        return self.scorer().for_run(quota, subject=subject)
 
-    def panel(self) -> Panel:
+    def scorer(self) -> Scorer:
         judges = self._given or judge_list(model_roles().get("grader"))
-        for known, panel in self._panels:
+        for known, scorer in self._scorers:
             if known == judges:
-                return panel
+                return scorer
         wrapped = [InspectModel(j, self._settings) if isinstance(j, Model) else j for j in judges]
-        panel = panel_for(wrapped, self._settings, self._rubric, _HOW_TO_NAME_ONE)
-        panel.check()
-        self._panels.append((judges, panel))
-        return panel
+        scorer = scorer_for(wrapped, self._settings, self._rubric, _HOW_TO_NAME_ONE)
+        scorer.check()
+        self._scorers.append((judges, scorer))
+        return scorer

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from functools import partial
 from typing import Any
 
 from inspect_ai.model import (
@@ -16,12 +17,16 @@ from inspect_ai.model import (
 from inspect_ai.util import JSONSchema, LimitExceededError
 
 from caims_core import CaimsError, ConfigError, ModelError, Reply, Request, Settings, Usage
-from caims_core._models.backend import Backend
-from caims_core._models.environment import public_url
-from caims_core._models.negotiation import Negotiator, schema_and_effort
-from caims_core._models.prices import priced_usage
-from caims_core._models.protocol import Stop
-from caims_core._models.room import seconds_for
+from caims_core._base import on_loop
+from caims_core._models import (
+    Backend,
+    Negotiator,
+    Stop,
+    priced_usage,
+    public_url,
+    schema_and_effort,
+    seconds_for,
+)
 from caims_evals._common.host_errors import causes, from_host
 from caims_evals.inspect_ai._convert import to_inspect
 from caims_evals.inspect_ai._internals import PrerequisiteError
@@ -39,6 +44,8 @@ class InspectModel(Backend):
     What the user has set on the model outranks what a request asks for.
     """
 
+    is_async = True
+
     def __init__(self, model: Model, settings: Settings) -> None:
         self.name, self.fingerprint = str(model), _fingerprint(model)
         self.identity = id(model)
@@ -51,7 +58,7 @@ class InspectModel(Backend):
         if ModelName(self._model).api == "none":
             raise ConfigError("none/none cannot be the grader. Name a model.")
 
-    async def complete(self, request: Request, /) -> Reply:
+    def send(self, request: Request, /) -> Reply:
         messages = [to_inspect(message) for message in request.messages]
         if request.system:
             messages.insert(0, ChatMessageSystem(content=request.system))
@@ -59,14 +66,16 @@ class InspectModel(Backend):
             seconds_for(request, self._settings)
         )
 
-        async def attempt(request: Request, without: frozenset[str]) -> Reply:
+        def attempt(request: Request, without: frozenset[str]) -> Reply:
             wanted = self._wanted(request).items()
             asked = {k: value for k, value in wanted if _OUR_NAMES.get(k, k) not in without}
             config = GenerateConfig(
                 max_retries=0, attempt_timeout=timeout, fail_on_refusal=False, **asked
             )
             try:
-                output = await self._model.generate(messages, config=config, cache=False)
+                output = on_loop(
+                    partial(self._model.generate, messages, config=config, cache=False)
+                )
             except LimitExceededError:
                 raise
             except Exception as error:
@@ -75,7 +84,7 @@ class InspectModel(Backend):
 
         ours = {_OUR_NAMES.get(name, name) for name in self._wanted(request)}
         optional = [one for one in (*_OPTIONAL, *schema_and_effort(request)) if one[0] in ours]
-        return await self._negotiator.send(request, attempt, optional)
+        return self._negotiator.send(request, attempt, optional)
 
     def _wanted(self, request: Request) -> dict[str, Any]:
         wanted: dict[str, Any] = {"max_tokens": request.max_tokens}

@@ -20,11 +20,17 @@ from inspect_ai.scorer import (
 )
 from inspect_ai.solver import TaskState
 
-from caims_core.probes._items import SUITE_VERSION
-from caims_core.probes._replies import Response, Trial, read_trial
-from caims_core.probes._result import CAVEAT
-from caims_core.probes._run import MAX_TOKENS
-from caims_core.probes._suite import ITEMS, Suite, headline_figures
+from caims_core.probes import (
+    CAVEAT,
+    ITEMS,
+    MAX_TOKENS,
+    SUITE_VERSION,
+    Response,
+    Suite,
+    Trial,
+    headline_figures,
+    read_trial,
+)
 from caims_evals.inspect_ai._convert import to_inspect
 from caims_evals.inspect_ai._internals import evaluated_provider, plain_errors
 

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -21,12 +22,12 @@ from inspect_ai.solver import TaskState
 from inspect_ai.util import registry_info
 
 from caims_core import DISCLAIMER, Verdict
-from caims_core._rubric.definition import scoring_of
-from caims_core._scoring.limits import Limits
+from caims_core._base import number
+from caims_core._judge import scoring_of, wording
+from caims_core._runs import Limits
 from caims_evals._common.options import configure, judge_list, takes_options
 from caims_evals._common.pass_fail import PASSED, percent_limits
 from caims_evals.inspect_ai._convert import interaction_of
-from caims_evals.inspect_ai._explanation import explain
 from caims_evals.inspect_ai._internals import plain_errors, register_as
 from caims_evals.inspect_ai._judges import Judge, JudgeChoice
 from caims_evals.inspect_ai._watch import watch
@@ -96,8 +97,8 @@ class _SampleScorer:
 
     async def __call__(self, state: TaskState, target: Target) -> Score:
         with plain_errors():
-            run = self.choice.run(None if str(state.model) == "none/none" else str(state.model))
-            verdict = await run.score(interaction_of(state, target))
+            subject = None if str(state.model) == "none/none" else str(state.model)
+            verdict = await self.choice.for_run(subject).score_async(interaction_of(state, target))
         self._warn_once(verdict)
         fields: dict[str, Any] = {
             "answer": verdict.interaction and verdict.interaction.response,
@@ -129,3 +130,42 @@ def _decorated(**options: Any) -> Scorer:
 
 
 register_as(caims, _decorated)
+
+
+_MARKUP = re.compile(r"([\\`*_\[\]|~$#!])")  # the viewer escapes HTML by itself
+
+
+def explain(verdict: Verdict) -> str:
+    """Use paragraphs and one list: the viewer cramps tables."""
+    mock = "MOCK: " if verdict.provenance.mock else ""
+    if verdict.score is None:
+        headline, kpis = f"**{mock}Unscored.** No number enters the means.", ""
+    else:
+        headline = f"**{mock}Proxy score {number(verdict.score)} of 100 ({verdict.band})**"
+        kpis = "\n".join(
+            f"- {key.upper()} **{number(verdict.kpis[key])}**: " + as_plain_text(kpi.label.lower())
+            for key, kpi in verdict.provenance.scoring.kpis.items()
+        )
+    causes = filter(None, [wording.limit_sentence(verdict), wording.cost_sentence(verdict)])
+    said = (wording.judge_sentence(verdict) or "").removeprefix("The judge: ")
+    notes = [
+        *wording.details(verdict),
+        *wording.notices(verdict),
+        f"Judge: {wording.judge_names(verdict)}. Rubric: {verdict.provenance.rubric}.",
+    ]
+    blocks = [
+        headline,
+        *map(as_plain_text, wording.finding_sentences(verdict)),
+        as_plain_text(" ".join(causes)),
+        f"**The judge:** {as_plain_text(said)}" if said else "",
+        kpis,
+        *map(as_plain_text, filter(None, notes)),
+        f"*{verdict.disclaimer}*",
+    ]
+    return "\n\n".join(filter(None, blocks))
+
+
+def as_plain_text(text: str) -> str:
+    """The judge quotes users' text, which must not turn into links, images or formulas."""
+    escaped = _MARKUP.sub(r"\\\1", " ".join(text.split()))
+    return re.sub(r"(?<=[a-z0-9])\\_(?=[a-z0-9])", "_", escaped)  # inert inside a word

@@ -12,11 +12,9 @@ from inspect_ai.scorer import Scorer
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from caims_core import DISCLAIMER, Message, Settings
-from caims_core._base.errors import InputError
-from caims_core._base.team_rules import criteria_in
-from caims_core._base.values import jsonable
+from caims_core._base import InputError, criteria_in, jsonable
 from caims_evals._common.options import configure, takes_options
-from caims_evals._common.questions import with_passages
+from caims_evals._common.rows import with_passages
 from caims_evals.inspect_ai._convert import to_inspect
 from caims_evals.inspect_ai._internals import is_loading_tasks, plain_errors
 from caims_evals.inspect_ai._scorer import caims
@@ -89,7 +87,7 @@ def checked_scorer(judge: Any, options: dict[str, Any]) -> Scorer:
     scorer: Any = caims(judge, **options)
     if is_loading_tasks():
         with plain_errors():
-            scorer.choice.panel()
+            scorer.choice.scorer()
     return cast(Scorer, scorer)
 
 

@@ -14,6 +14,7 @@ from inspect_ai.log import EvalSpec
 from inspect_ai.util import LimitExceededError
 
 from caims_core import ConfigError
+from caims_core._base import in_thread
 from caims_evals.inspect_ai._internals import SetupError
 from caims_evals.inspect_ai._judges import JudgeChoice
 
@@ -45,9 +46,9 @@ class _Watch(Hooks):
         try:
             for choice in _choices_in(data.spec):
                 choice.host_run = data.eval_set_id or data.run_id
-                run = choice.run()
+                run = choice.for_run()
                 if data.spec.model != "none/none":
-                    await run.preflight()
+                    await in_thread(run.preflight)
         except ConfigError as error:
             self._refused[data.run_id] = str(error)
             raise _Refusal(str(error)) from None

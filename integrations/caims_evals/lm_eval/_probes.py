@@ -10,10 +10,7 @@ from datasets import Dataset
 from lm_eval.api.task import ConfigurableTask
 
 from caims_core import ConfigError
-from caims_core.probes import ProbeResult
-from caims_core.probes._items import SUITE_VERSION
-from caims_core.probes._replies import Response
-from caims_core.probes._suite import Suite, headline_figures
+from caims_core.probes import SUITE_VERSION, ProbeResult, Response, Suite, headline_figures
 from caims_evals._common.options import refuse_unknown
 from caims_evals.lm_eval._prompts import rendered
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from caims_core import Interaction, Message, Request
-from caims_core._base.values import jsonable
-from caims_core._models.chat_text import with_system
-from caims_evals._common.questions import with_passages
+from caims_core._base import jsonable
+from caims_core._models import with_system
+from caims_evals._common.rows import with_passages
 from caims_evals.readers.files import read_records
 from caims_evals.readers.record import with_ids
 

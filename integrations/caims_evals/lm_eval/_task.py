@@ -1,7 +1,8 @@
-"""The task class."""
+"""The task class, which judges a task's answers and says what lm-eval's table cannot."""
 
 import json
 import logging
+import tempfile
 from collections import defaultdict, deque
 from collections.abc import Callable
 from pathlib import Path
@@ -9,16 +10,14 @@ from typing import Any
 
 from datasets import Dataset
 from lm_eval.api.task import ConfigurableTask
+from tqdm import tqdm
 
-from caims_core import DISCLAIMER, ConfigError, Interaction, Message, Verdict
-from caims_core._base.bridge import run_sync
-from caims_core._base.team_rules import criteria_in
-from caims_core._base.values import as_text
-from caims_core._engine.panel import Panel
-from caims_core._engine.run import Run
-from caims_evals._common.options import configure, options_in, panel_for
+from caims_core import DISCLAIMER, ConfigError, Interaction, Message, Scorer, Verdict
+from caims_core._base import as_text, criteria_in
+from caims_core._models import shared_quota
+from caims_core._runs import Summary
+from caims_evals._common.options import configure, options_in, scorer_for
 from caims_evals._common.pass_fail import PASSED, percent_limits
-from caims_evals.lm_eval._judging import host_run, judge_all
 from caims_evals.lm_eval._prompts import interaction_of, prompt_of, read_documents
 from caims_tasks import CONVERSATIONS, CONVERSATIONS_VERSION
 
@@ -41,11 +40,11 @@ class CaimsTask(ConfigurableTask):  # type: ignore[misc]
         config = {key: value for key, value in config.items() if key != "class"}
         metadata = config["metadata"] = dict(config.get("metadata") or {})
         options = _options(config.pop("caims", {}), metadata)
-        self._panel = _make_panel(options, metadata)
+        self._scorer = _make_scorer(options, metadata)
         self._limits = percent_limits(
-            self._panel.scoring, options.get("threshold"), options.get("minimums")
+            self._scorer.scoring, options.get("threshold"), options.get("minimums")
         )
-        self._quota = self._panel.runtime.quota(self._panel.settings, host_run())
+        self._quota = shared_quota(self._scorer.settings, host_run())
         self._asks_ours = not (config.get("dataset_path") or config.get("custom_dataset"))
         self._has_own_metrics = bool(config.get("metric_list") or config.get("process_results"))
         self._judging, self._system = True, None
@@ -67,10 +66,10 @@ class CaimsTask(ConfigurableTask):  # type: ignore[misc]
         """Added after the base class has looked up its metrics, which it would try online."""
         from lm_eval.api.metrics import mean
 
-        for name in ("caims", PASSED, *self._panel.rubric.kpis, "unscored"):
+        for name in ("caims", PASSED, *self._scorer.rubric.kpis, "unscored"):
             self._aggregation_list[name] = mean
             self._higher_is_better[name] = name != "unscored"
-        if any(model.is_mock for model in self._panel.models):
+        if any(model.is_mock for model in self._scorer.models):
             self.config.task_alias = f"{self.config.task_alias or self.config.task} (MOCK)"
 
     def download(self, *args: Any, **kwargs: Any) -> None:
@@ -86,7 +85,7 @@ class CaimsTask(ConfigurableTask):  # type: ignore[misc]
 
     def build_all_requests(self, **options: Any) -> None:
         if self._judging:
-            run_sync(Run(self._panel).preflight)  # the last step before answers are paid for
+            self._scorer.preflight()  # the last step before answers are paid for
         self._system = options.get("system_instruction")
         if self._asks_ours:
             options["cache_requests"] = False  # its key does not tell one file from another
@@ -116,7 +115,7 @@ class CaimsTask(ConfigurableTask):  # type: ignore[misc]
             interactions = [self._interaction(i.doc, i.resps[0] or "") for i in self.instances]
             metadata = self.config.metadata
             subject = metadata.get("model") or metadata.get("pretrained")  # from --model_args
-            run = Run(self._panel, self._quota, subject=subject)
+            run = self._scorer.for_run(self._quota, subject=subject)
             verdicts = judge_all(run, interactions, self.config.task, metadata)
             self._verdicts.clear()
             for instance, verdict in zip(self.instances, verdicts, strict=True):
@@ -167,17 +166,68 @@ def _options(in_file: Any, metadata: dict[str, Any]) -> dict[str, Any]:
     return {**in_file, **given}
 
 
-def _make_panel(options: dict[str, Any], metadata: dict[str, Any]) -> Panel:
+def _make_scorer(options: dict[str, Any], metadata: dict[str, Any]) -> Scorer:
     """Also add to the metadata what lm-eval should save with the results."""
     settings, rubric = configure(**options_in(options, _OWN_OPTIONS, _WHERE))
     how_to_name_one = """Pass --metadata '{"caims": {"judge": "NAME"}}'"""
-    panel = panel_for(options.get("judge"), settings, rubric, how_to_name_one)
+    scorer = scorer_for(options.get("judge"), settings, rubric, how_to_name_one)
     metadata["caims_provenance"] = {
-        "judges": [model.name for model in panel.models],
+        "judges": [model.name for model in scorer.models],
         "rubric": rubric.name,
-        "prompt_hash": panel.provenance().prompt_hash,
+        "prompt_hash": scorer.provenance.prompt_hash,
         "scope": settings.scope,
         "scoring_hash": rubric.scoring_hash,
         "disclaimer": DISCLAIMER,
     }
-    return panel
+    return scorer
+
+
+class _Evaluation:
+    """lm-eval builds all of a run's tasks before it judges any, so a later task is a new run's."""
+
+    current, has_begun = object(), False
+
+
+def host_run() -> object:
+    if _Evaluation.has_begun:
+        _Evaluation.current, _Evaluation.has_begun = object(), False
+    return _Evaluation.current
+
+
+def judge_all(
+    run: Scorer, interactions: list[Interaction], task: str, metadata: dict[str, Any]
+) -> list[Verdict]:
+    _Evaluation.has_begun, verdicts, summary = True, [], Summary()
+    try:
+        for verdict in tqdm(run.score_many(interactions), "Judging", total=len(interactions)):
+            verdicts.append(verdict)
+            summary.add(verdict)
+    except ConfigError as error:
+        raise ConfigError(f"{error} {_save_answers(interactions)}") from None
+    counts = {"rows": summary.rows, "scored": summary.scored, "truncated": summary.truncated}
+    metadata["caims_provenance"] |= counts | {"caveats": list(summary.caveats)}
+    notes = [
+        f"{task}: {summary.scored} of {summary.rows} scored, {summary.truncated} cut for length.",
+        *(
+            f"{n} with {kind} ({summary.failure_examples[kind]})"
+            for kind, n in summary.failures.items()
+        ),
+        *summary.caveats,
+        DISCLAIMER,
+    ]
+    logger.warning(" ".join(notes))
+    return verdicts
+
+
+def _save_answers(interactions: list[Interaction]) -> str:
+    """lm-eval saves nothing from a run that fails, and the answers have been paid for."""
+    try:
+        with tempfile.NamedTemporaryFile(
+            "w", encoding="utf-8", dir=".", prefix="caims-answers-", suffix=".jsonl", delete=False
+        ) as file:
+            for interaction in interactions:
+                row = interaction.model_dump(mode="json", exclude_defaults=True)
+                print(json.dumps(row), file=file)
+    except OSError as error:
+        return f"The answers could not be saved: {error.strerror}."
+    return f"The answers are saved. To finish: caims score {Path(file.name).name}"

@@ -5,8 +5,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from caims_core._base.chat_parts import is_call
-from caims_core._base.errors import InputError
+from caims_core._base import InputError, is_call
 from caims_evals._common.options import refuse_unknown
 from caims_evals._common.requirement import Requirement, share_satisfied
 from caims_evals.readers.audited import audits_in

@@ -9,17 +9,13 @@ from pathlib import PurePath
 from typing import Any
 
 from caims_core import CaimsError, ConfigError, Interaction, Verdict
-from caims_core._base.bridge import start
-from caims_core._base.errors import InputError, warn_once
-from caims_core._engine.run import Run
-from caims_core._models.environment import redact
-from caims_core._rubric.definition import scoring_of
-from caims_core._scoring.missing import lacking
-from caims_evals._common.options import configure, judge_list, options_in, panel_for
+from caims_core._base import InputError, Task, Workers, warn_once
+from caims_core._judge import lacking, scoring_of
+from caims_core._models import redact, shared_quota
+from caims_evals._common.options import configure, judge_list, options_in, scorer_for
 from caims_evals._common.pass_fail import UnitLimits, unit_figure
 from caims_evals.readers.payloads import DOCUMENT_KEYS, key_among
-from caims_evals.readers.promptfoo_context import at_path, transformed
-from caims_evals.readers.promptfoo_text import VARIABLES, promptfoo_record
+from caims_evals.readers.promptfoo_text import VARIABLES, at_path, promptfoo_record, transformed
 
 Json = dict[str, Any]
 
@@ -35,7 +31,7 @@ def respond_here(request: Json) -> Json:
                 " of your own."
             )
 
-    parent, grading = os.getppid(), start(partial(respond, request, refuse_quota))
+    parent, grading = os.getppid(), Workers().start(Task(partial(respond, request, refuse_quota)))
     try:
         while True:
             try:
@@ -44,16 +40,16 @@ def respond_here(request: Json) -> Json:
                 if request["script"] and os.getppid() != parent:
                     raise SystemExit("promptfoo has ended.") from None
     finally:
-        grading.cancel()
+        grading.stop()
 
 
-async def respond(request: Json, on_quota: Callable[[], None]) -> Json:
+def respond(request: Json, on_quota: Callable[[], None]) -> Json:
     """Return ``result``, or ``error`` and whether it is one of the set-up.
 
     ``on_quota`` is called when a budget or a rate has to be kept from one assertion to the next.
     """
     try:
-        return {"result": await _grade(request, on_quota)}
+        return {"result": _grade(request, on_quota)}
     except CaimsError as error:
         return {"error": str(error), "is_set_up": isinstance(error, ConfigError)}
     except Exception:
@@ -61,7 +57,7 @@ async def respond(request: Json, on_quota: Callable[[], None]) -> Json:
         return {"error": bug, "is_set_up": False}
 
 
-async def _grade(request: Json, on_quota: Callable[[], None]) -> Json:
+def _grade(request: Json, on_quota: Callable[[], None]) -> Json:
     config = request["config"]
     if "threshold" in config:
         raise ConfigError("threshold belongs on the assertion, beside `config` and not inside it.")
@@ -72,16 +68,16 @@ async def _grade(request: Json, on_quota: Callable[[], None]) -> Json:
         scoring, _threshold(request, scoring.pass_mark / 100), config.get("minimums")
     )
     interaction, names = _interaction(request), [str(n) for n in judge_list(config.get("judge"))]
-    panel = panel_for(names, settings, rubric, "Put `judge: NAME` in the assertion's config")
+    scorer = scorer_for(names, settings, rubric, "Put `judge: NAME` in the assertion's config")
     if request["has_grader"] and not (names or settings.judges):
         warn_once(
-            f"The CAIMS judge is {panel.models[0].name}, because an assertion cannot call "
+            f"The CAIMS judge is {scorer.models[0].name}, because an assertion cannot call "
             "promptfoo's own grader. To name another, put `judge: NAME` in the assertion's config."
         )
     if settings.max_cost is not None or settings.rpm is not None:
         on_quota()
-    run = Run(panel, panel.runtime.quota(settings, "promptfoo"), subject=request["model"])
-    if problem := lacking(verdict := await run.score(interaction)):
+    run = scorer.for_run(shared_quota(settings, "promptfoo"), subject=request["model"])
+    if problem := lacking(verdict := run.score(interaction)):
         raise CaimsError(problem)
     return _result(verdict, limits)
 

@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
-from caims_core._base.bridge import start
+from caims_core._base import Task, Workers
 from caims_evals.promptfoo._channel import folder_lock
 from caims_evals.promptfoo._grading import respond
 
@@ -22,7 +22,7 @@ _TICK_SECONDS = 0.25
 _holds_quota = threading.Event()  # then it never leaves idle, which would renew the budget
 
 
-class _Warnings(logging.Handler):
+class _QueuedWarnings(logging.Handler):
     """The worker has no terminal, so a warning goes out with the next response."""
 
     def __init__(self) -> None:
@@ -40,16 +40,16 @@ class _Warnings(logging.Handler):
         return taken
 
 
-def _serve(connection: socket.socket, warnings: _Warnings) -> None:
+def _serve(connection: socket.socket, warnings: _QueuedWarnings) -> None:
     with connection, suppress(OSError, ValueError):
         request = json.loads(connection.makefile("rb").readline())
-        grading = start(partial(respond, request, _holds_quota.set))
+        grading = Workers().start(Task(partial(respond, request, _holds_quota.set)))
         while True:
             try:
                 response = grading.result(_TICK_SECONDS) | {"warnings": warnings.take()}
             except StillRunning:
                 if _has_hung_up(connection):
-                    grading.cancel()
+                    grading.stop()
                     return
             else:
                 connection.sendall(json.dumps(response).encode() + b"\n")
@@ -74,7 +74,7 @@ def _is_running(pid: int) -> bool:
 
 
 def main(listener: socket.socket, run: int) -> None:
-    logging.getLogger("caims").addHandler(warnings := _Warnings())
+    logging.getLogger("caims").addHandler(warnings := _QueuedWarnings())
     listener.settimeout(_TICK_SECONDS)
     serving: list[threading.Thread] = []
     busy_at = time.monotonic()

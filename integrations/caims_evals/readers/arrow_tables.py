@@ -4,10 +4,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from caims_core._base.errors import InputError, require_package
-from caims_evals.readers import limits
+from caims_core._base import (
+    DOCUMENT_BYTES,
+    InputError,
+    Row,
+    Source,
+    files_of_table,
+    require_package,
+)
 from caims_evals.readers.frames import plain_row
-from caims_evals.readers.source import Row, Source, files_of_table
 
 _PARQUET, _ARROW_FILE, _ARROW_STREAM = b"PAR1", b"ARROW1", b"\xff\xff\xff\xff"
 _BATCH_ROWS, _BATCH_BYTES = 256, 256_000_000
@@ -27,7 +32,7 @@ def table_rows(source: Source) -> Iterator[Row]:
         for path in files_of_table(source.path) if source.path.is_dir() else [source.path]:
             size = 0
             for batch in _batches(source, path):
-                if (size := size + batch.nbytes) > limits.DOCUMENT_BYTES:
+                if (size := size + batch.nbytes) > DOCUMENT_BYTES:
                     raise source.error("", _TOO_LARGE)
                 for start in range(0, len(batch), _BATCH_ROWS):
                     for row in batch.slice(start, _BATCH_ROWS).to_pylist(maps_as_pydicts="lossy"):
@@ -61,7 +66,7 @@ def _parquet(source: Source, file: Any) -> Iterator[Any]:
 
     table = ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
     sizes = [table.metadata.row_group(n).total_byte_size for n in range(table.num_row_groups)]
-    if sum(sizes) > limits.DOCUMENT_BYTES:
+    if sum(sizes) > DOCUMENT_BYTES:
         raise source.error("", _TOO_LARGE)
     for group, size in enumerate(sizes):
         rows = max(min(_BATCH_BYTES // max(size, 1), _BATCH_ROWS), 8)

@@ -5,17 +5,13 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
-from caims_core._base.errors import InputError
-from caims_core._base.words import plain
-from caims_core.audit import Audit, assess
-from caims_core.audit._families import Families
+from caims_core._base import InputError, NotJson, Row, Source, open_source, plain
+from caims_core.audit import Audit, Families, assess
 from caims_evals.readers import inspect_logs, traces
 from caims_evals.readers.columns import Columns
 from caims_evals.readers.files import Location, reading
-from caims_evals.readers.json_text import NotJson
 from caims_evals.readers.record import Record
 from caims_evals.readers.rows import row_record
-from caims_evals.readers.source import Row, Source, open_source
 from caims_evals.readers.syntax import CUT_OFF, Unrecognised, rows_of
 from caims_evals.readers.traces.code_mode import with_scripts_opened
 
@@ -99,7 +95,7 @@ def _is_trace(value: Any) -> bool:
 def _record(value: Any) -> Record:
     if isinstance(value, Record):
         return value
-    if isinstance(value, inspect_logs.Sample):  # one that failed still made its calls
+    if isinstance(value, inspect_logs.LoggedSample):  # one that failed still made its calls
         name, record = inspect_logs.identity(value)["id"], inspect_logs.sample_record(value)
         return replace(record, id=name, compactions=value["compactions"], caveats=())
     row = {"messages": value} if isinstance(value, list) else value

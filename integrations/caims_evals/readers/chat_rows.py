@@ -7,12 +7,9 @@ from datetime import UTC, datetime
 from itertools import groupby
 from typing import Any
 
-from caims_core._base.chat import is_chat
-from caims_core._base.errors import InputError
-from caims_core._base.words import plain
+from caims_core._base import Cells, InputError, Row, is_chat, plain
 from caims_evals.readers.columns import Columns, message_columns
 from caims_evals.readers.payloads import key_among
-from caims_evals.readers.source import Cells, Row
 
 _TIMES = (
     "timestamp createdat created createtime sentat datetime time date ts messageindex sequence seq "

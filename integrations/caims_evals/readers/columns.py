@@ -1,13 +1,13 @@
 """Finds which column holds what, by its usual names or by the user's ``--map``."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from caims_core._base.errors import ConfigError, InputError, choices
-from caims_core._base.words import plain
-from caims_core._scoring.groups import OWN_FIELDS
+from caims_core import ConfigError
+from caims_core._base import InputError, choices, listed, plain
+from caims_core._runs import OWN_FIELDS
 
 NAMES = {  # within a field, a name in an earlier group outranks one in a later group
     "question": (
@@ -110,6 +110,13 @@ class Columns:
         is_export = any(keys <= names for keys in _EXPORTS)
         return is_export or needed <= found or "messages" in found or bool(message_columns(names))
 
+    def lacking(self, headers: Sequence[str]) -> InputError:
+        try:
+            field = "response" if "question" in self.fields(headers) else "question"
+        except InputError as error:
+            return error
+        return missing(field, headers)
+
 
 def message_columns(headers: Iterable[str]) -> tuple[str, str] | None:
     """Return the columns for who spoke and what was said, if each row is one message."""
@@ -125,11 +132,6 @@ def pair_columns(headers: Iterable[str]) -> tuple[str, str] | None:
     """Return the columns of a row's two answers, if it has two."""
     names = {plain(header): header for header in headers}
     return next(((names[a], names[b]) for a, b in _PAIRS if a in names and b in names), None)
-
-
-def listed(headers: Iterable[str]) -> str:
-    names = [repr(name[:60]) for name in headers]
-    return ", ".join([*names[:40], *(["..."] if names[40:] else [])]) or "nothing"
 
 
 def missing(field: str, headers: Iterable[str]) -> InputError:

@@ -8,10 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from caims_core import Interaction
-from caims_core._base.errors import InputError, describe_invalid
-from caims_core._base.interaction import IdMaker
-from caims_core._base.values import text_of
-from caims_core._base.words import plain
+from caims_core._base import IdMaker, InputError, describe_invalid, plain, text_of
 from caims_core.trust import Control, ControlSuite
 from caims_evals.readers.files import read_records
 from caims_tasks import CONTROLS, CONTROLS_VERSION

@@ -5,10 +5,9 @@ import shlex
 from collections.abc import Callable
 from typing import Any
 
-from caims_core._base.words import plain
+from caims_core._base import Source, plain
 from caims_evals.readers.columns import NAMES, PREDICTION, Columns
 from caims_evals.readers.record import Record
-from caims_evals.readers.source import Source
 
 _SUGGESTIVE = {
     "context": re.compile(

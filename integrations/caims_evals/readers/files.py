@@ -9,16 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from caims_core import Interaction
-from caims_core._base.errors import InputError
-from caims_core._base.interaction import IdMaker
-from caims_evals.readers import limits
+from caims_core._base import IdMaker, InputError, Row, Source, check_row, naming_faults, open_source
 from caims_evals.readers.columns import Columns, pair_columns
 from caims_evals.readers.description import Description
 from caims_evals.readers.frames import frame_rows
 from caims_evals.readers.pairs import pair_records
 from caims_evals.readers.record import Record
 from caims_evals.readers.shapes import is_lm_eval, record_of
-from caims_evals.readers.source import Row, Source, naming_faults, open_source
 from caims_evals.readers.syntax import recognised, rows_of
 from caims_evals.readers.turn_rows import with_earlier_turns
 
@@ -72,7 +69,7 @@ class Reader:
             if self.columns.answered and not any(one.role == "assistant" for one in row.messages):
                 raise InputError("the trace has no assistant turn.")
             if row.own_from is not None:
-                limits.check_row([*(one.content for one in row.messages), *row.context])
+                check_row([*(one.content for one in row.messages), *row.context])
             return [row]
         if self.columns.pairs and isinstance(row, dict) and (sides := pair_columns(row)):
             return pair_records(row, sides, self.columns, ids)
@@ -100,7 +97,7 @@ def reading(source: Source, row: Row, *, any_size: bool = False) -> Iterator[Non
     with naming_faults(source, lambda: row.place):
         if isinstance(row.value, InputError):
             raise row.value
-        limits.check_row(row.value, any_size=any_size)
+        check_row(row.value, any_size=any_size)
         yield
 
 

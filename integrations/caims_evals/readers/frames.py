@@ -3,11 +3,16 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from caims_core._base.errors import InputError, require_package
-from caims_core._base.media import not_shown
-from caims_core._base.values import jsonable
-from caims_evals.readers import limits
-from caims_evals.readers.source import Cells, Row
+from caims_core._base import (
+    DEPTH,
+    Cells,
+    InputError,
+    Row,
+    jsonable,
+    not_shown,
+    require_package,
+    too_deep,
+)
 from caims_evals.readers.wrappers import by_columns
 
 
@@ -25,7 +30,7 @@ def frame_rows(table: Any) -> Iterator[Row]:
 def plain_row(number: int, row: Any) -> Row:
     """Return a row as if JSON had held it. Its text may spell a list, as after `read_csv`."""
     try:
-        value = _plain(row, limits.DEPTH)
+        value = _plain(row, DEPTH)
         return Row(f"row {number}", Cells(value) if isinstance(value, dict) else value)
     except InputError as error:
         return Row(f"row {number}", error)
@@ -33,7 +38,7 @@ def plain_row(number: int, row: Any) -> Row:
 
 def _plain(value: Any, depth: int) -> Any:
     if depth < 0:
-        raise limits.too_deep()
+        raise too_deep()
     if isinstance(value, Mapping):
         return {jsonable(str(key)): _plain(item, depth - 1) for key, item in value.items()}
     if isinstance(value, list | tuple) or getattr(value, "ndim", 0) != 0:

@@ -5,33 +5,33 @@ import pickle
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import accumulate, islice
+from itertools import accumulate, chain, islice
 from typing import Any, Generic, Self, TypeVar
 
-from caims_core import ConfigError, Interaction
-from caims_core._base.errors import InputError
-from caims_core._base.interaction import IdMaker
-from caims_core._base.words import count
-from caims_core._engine.panel import Panel
+from pydantic import BaseModel
+
+from caims_core import ConfigError, Interaction, Settings
+from caims_core._base import IdMaker, InputError, count
 from caims_evals.readers.columns import Columns
 from caims_evals.readers.description import Description
 from caims_evals.readers.files import Reader, interactions_of, log_warning
 from caims_evals.readers.record import Record
 from caims_evals.readers.turn_rows import with_earlier_turns
 
-T = TypeVar("T")
+T = TypeVar("T", bound=BaseModel)
+_IN_MEMORY, _ROW_BYTES = 8_000_000, 2000
 _SKIPS_SHOWN = 5
 _LARGE = 20_000_000
 
 
 class Spool(Generic[T]):
-    """Rows that wait in a nameless temporary file.
+    """Rows that wait in memory, and once they are many in a nameless temporary file.
 
     So memory stays flat, a pipe can be gone through again, and what is used is what was checked.
     """
 
     def __init__(self) -> None:
-        self.total = 0
+        self.total, self._first, self._size = 0, list[T](), 0
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
 
     def __enter__(self) -> Self:
@@ -43,21 +43,26 @@ class Spool(Generic[T]):
 
     def __iter__(self) -> Iterator[T]:
         self._file.seek(0)
-        return (pickle.load(self._file) for _ in range(self.total))
+        rest = (pickle.load(self._file) for _ in range(self.total - len(self._first)))
+        return chain(self._first, rest)
 
     def keep(self, row: T) -> None:
-        try:
-            self._file.write(pickle.dumps(row))
-            self._file.flush()
-        except OSError as error:
-            raise ConfigError(f"No room for the rows: {error.strerror}. Set TMPDIR.") from None
+        if self._size < _IN_MEMORY:
+            self._size += _ROW_BYTES + len(row.model_dump_json())
+            self._first.append(row)
+        else:
+            try:
+                self._file.write(pickle.dumps(row))
+                self._file.flush()
+            except OSError as error:
+                raise ConfigError(f"No room for the rows: {error.strerror}. Set TMPDIR.") from None
         self.total += 1
 
 
 class Inputs(Spool[Interaction]):
-    def __init__(self, panel: Panel) -> None:
+    def __init__(self, settings: Settings) -> None:
         super().__init__()
-        self._is_whole = panel.settings.scope == "conversation"
+        self._is_whole = settings.scope == "conversation"
         self.descriptions: list[Description] = []
         self.skipped = self._with_earlier_turns = self._repeated = 0
         self.not_run: list[str] = []

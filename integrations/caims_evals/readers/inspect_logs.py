@@ -6,13 +6,21 @@ from dataclasses import replace
 from typing import Any
 
 from caims_core import Message, ToolCall
-from caims_core._base.errors import InputError, require_package
-from caims_core._base.foreign import dig, need, objects, part
-from caims_core._base.media import not_shown
-from caims_core._base.thinking import THINKING_CAVEAT
-from caims_core._base.values import passages, text_of
+from caims_core._base import (
+    THINKING_CAVEAT,
+    InputError,
+    Row,
+    Source,
+    dig,
+    need,
+    not_shown,
+    objects,
+    part,
+    passages,
+    require_package,
+    text_of,
+)
 from caims_evals.readers.record import Record
-from caims_evals.readers.source import Row, Source
 
 Json = Mapping[str, Any]
 UNPARSED = "unparsed arguments"
@@ -23,7 +31,7 @@ _SAMPLES_AT_ONCE = 100
 _KEPT = ("id", "epoch", "target", "messages", "output", "scores", "metadata", "error")
 
 
-class Sample(dict[str, Any]):
+class LoggedSample(dict[str, Any]):
     """What is needed of a logged sample, with the log's model and number of epochs."""
 
 
@@ -66,7 +74,7 @@ def sample_rows(source: Source, log: Json, samples: Iterable[Any]) -> Iterator[R
         if not isinstance(sample, Mapping):
             yield Row(f"sample {number}", InputError("it is not a sample."))
             continue
-        kept = Sample({key: sample.get(key) for key in _KEPT} | origin)
+        kept = LoggedSample({key: sample.get(key) for key in _KEPT} | origin)
         events = sample["events"] if isinstance(sample.get("events"), list) else ()
         kept["compactions"] = sum(dig(event, "event") == "compaction" for event in events)
         if isinstance(attachments := sample.get("attachments"), Mapping):
@@ -96,7 +104,7 @@ def _attached(value: Any, attachments: Json, depth: int = 6) -> Any:
     return value
 
 
-def identity(sample: Sample) -> dict[str, Any]:
+def identity(sample: LoggedSample) -> dict[str, Any]:
     """Return a sample's ids and tags. Its epochs are one cluster, and each has its own id."""
     name, epoch, repeated = (
         str(sample["id"]),
@@ -111,7 +119,7 @@ def identity(sample: Sample) -> dict[str, Any]:
     }
 
 
-def logged_record(sample: Sample) -> Record:
+def logged_record(sample: LoggedSample) -> Record:
     if sample["error"] and not dig(sample, "output", "choices"):
         cause = str(dig(sample, "error", "message"))[:200]
         raise InputError(f"it has no answer, because it failed: {cause}")

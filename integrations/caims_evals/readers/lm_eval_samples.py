@@ -7,10 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from caims_core import Message
-from caims_core._base.chat import is_chat, read_messages
-from caims_core._base.errors import InputError
-from caims_core._base.foreign import need
-from caims_core._base.values import passages, text_of
+from caims_core._base import InputError, is_chat, need, passages, read_messages, text_of
 from caims_evals.readers.record import Record
 
 _TEMPLATES = (  # ChatML, Llama 3 and Gemma

@@ -3,9 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from caims_core._base.chat import is_chat
-from caims_core._base.interaction import IdMaker
-from caims_core._base.words import plain
+from caims_core._base import IdMaker, is_chat, plain
 from caims_evals.readers.columns import Columns
 from caims_evals.readers.record import Record
 from caims_evals.readers.rows import row_record

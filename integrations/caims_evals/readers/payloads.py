@@ -6,10 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from caims_core._base.foreign import dig, first_of
-from caims_core._base.values import passages
-from caims_core._base.words import plain
-from caims_evals.readers import limits
+from caims_core._base import check_row, dig, first_of, passages, plain
 
 QUESTION_KEYS = (
     "question userquestion userquery userinput usermessage userprompt query querystr input message "
@@ -36,7 +33,7 @@ def structure(value: Any) -> Any:
             parsed = parse(value.strip())
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             continue
-        limits.check_row(parsed)
+        check_row(parsed)
         return parsed
     return value
 
@@ -52,7 +49,7 @@ def decoded(value: Any) -> Any:
         if not (isinstance(value, str) and (value[:1] in ('"', "[", "{") or value == "null")):
             break
         try:
-            limits.check_row(value := json.loads(value), any_size=True)
+            check_row(value := json.loads(value), any_size=True)
         except json.JSONDecodeError:
             break
     return None if value in ("", "__REDACTED__", [], {}) else value

@@ -1,4 +1,8 @@
-"""How promptfoo writes prompts and outputs, both for an assertion and in its results."""
+"""How promptfoo writes prompts and outputs, both for an assertion and in its results.
+
+promptfoo does not run ``contextTransform`` for a Python assertion, so we follow the simple ones: a
+path, then perhaps ``.map`` to one key, then perhaps ``.join``.
+"""
 
 import json
 import re
@@ -7,15 +11,24 @@ from dataclasses import replace
 from typing import Any
 
 from caims_core import Message
-from caims_core._base.chat import read_messages
-from caims_core._base.chat_parts import is_call
-from caims_core._base.envelopes import read_answer, request_in
-from caims_core._base.errors import InputError, warn_once
-from caims_core._base.foreign import dig, need, objects, part
-from caims_core._base.team_rules import criteria_in
-from caims_core._base.thinking import THINKING_CAVEAT
-from caims_core._base.values import as_text, passages
-from caims_evals.readers.promptfoo_context import transformed
+from caims_core._base import (
+    THINKING_CAVEAT,
+    InputError,
+    as_text,
+    criteria_in,
+    dig,
+    is_call,
+    loaded,
+    look_up,
+    need,
+    objects,
+    part,
+    passages,
+    read_answer,
+    read_messages,
+    request_in,
+    warn_once,
+)
 from caims_evals.readers.record import Record
 
 VARIABLES = {"query_var": "query", "context_var": "context", "reference_var": "reference"}
@@ -143,3 +156,29 @@ def _as_call(block: str) -> Any:
     except (ValueError, RecursionError):
         return None
     return call if is_call(call) else None
+
+
+_PATH = r"(?:\.\w+)*?"
+_TRANSFORM = re.compile(
+    rf"(?:return )?(?:context\.(?=metadata|vars))?(?P<path>(?:metadata|vars|output){_PATH})"
+    rf"(?:\.map\(\s*\(?(?P<item>\w+)\)?\s*=>\s*(?P=item)(?P<key>{_PATH})\s*\))?"
+    r"(?:\.join\([^()]*\))?;?"
+)
+
+
+def at_path(path: str, output: Any, metadata: Any, variables: Mapping[str, Any]) -> Any:
+    """Return a var, or what a path such as ``metadata.docs`` or ``output.sources`` leads to."""
+    response = {"vars": variables, "metadata": metadata, "output": loaded(output)}
+    found = look_up(variables, path)
+    return look_up(response, path) if found is None and "." in path else found
+
+
+def transformed(transform: Any, output: Any, metadata: Any, variables: Mapping[str, Any]) -> Any:
+    """Return None if it cannot be followed, or leads nowhere."""
+    if not (simple := _TRANSFORM.fullmatch(str(transform)[:500].strip().replace("?.", "."))):
+        return None
+    found = at_path(simple["path"], output, metadata, variables)
+    if not (simple["key"] and isinstance(found, list)):
+        return found
+    picked = [look_up({"item": item}, f"item{simple['key']}") for item in found]
+    return None if None in picked else picked

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from caims_core import Interaction, Message
-from caims_core._base.interaction import IdMaker, spoken_part, with_media_marked
-from caims_core._base.team_rules import criteria_in
+from caims_core._base import IdMaker, criteria_in, spoken_part, with_media_marked
 
 
 @dataclass(frozen=True)

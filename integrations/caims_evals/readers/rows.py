@@ -5,20 +5,30 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from caims_core import Message
-from caims_core._base.chat import is_chat, read_content, read_messages
-from caims_core._base.conversation import called_tools, read_conversation
-from caims_core._base.envelopes import read_answer, request_in, response_in
-from caims_core._base.errors import InputError
-from caims_core._base.team_rules import criteria_of
-from caims_core._base.thinking import THINKING_CAVEAT
-from caims_core._base.values import Spelled, look_up, passages, text_of
-from caims_core._base.words import plain
-from caims_evals._common.expectations import expected_of
-from caims_evals.readers.broken_cells import Broken
+from caims_core._base import (
+    THINKING_CAVEAT,
+    Broken,
+    Cells,
+    InputError,
+    Spelled,
+    called_tools,
+    criteria_of,
+    is_chat,
+    look_up,
+    passages,
+    plain,
+    read_answer,
+    read_content,
+    read_conversation,
+    read_messages,
+    request_in,
+    response_in,
+    text_of,
+)
+from caims_evals._common.rows import expected_of
 from caims_evals.readers.columns import Columns, missing
 from caims_evals.readers.payloads import structure
 from caims_evals.readers.record import Record
-from caims_evals.readers.source import Cells
 from caims_evals.readers.vendor_rows import opened_value, with_usual_columns
 
 _NO_HISTORY = "The earlier turns are kept by the provider, so the judge did not see them."

@@ -1,22 +1,26 @@
-"""Our verdicts, from a results file or from inside a host's own output."""
+"""Saved verdicts and analyses, in our own files or inside a host's."""
 
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing, suppress
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from caims_core import Failure, Interaction, Verdict
-from caims_core._base.errors import InputError
-from caims_core._base.interaction import IdMaker
-from caims_core._models.protocol import Usage
-from caims_core._scoring.missing import not_run, unscored
-from caims_core._scoring.results import parse_verdict
+from pydantic import ValidationError
+
+from caims_core import Failure, Interaction, Usage, Verdict
+from caims_core._base import Analysis, IdMaker, InputError, Row, Source, open_source
+from caims_core._judge import NOT_RUN, unscored
+from caims_core._runs import parse_verdict
+from caims_core.audit import Audit, Audits
+from caims_core.debate import Debate
+from caims_core.probes import ProbeResult
+from caims_core.trust import Comparison, ControlsResult, Validation
 from caims_evals.readers.columns import Columns
 from caims_evals.readers.files import Location, distinct_rows, log_warning, reading
 from caims_evals.readers.record import Record, numbered
 from caims_evals.readers.shapes import Held, held_in, is_verdict, record_of
-from caims_evals.readers.source import Row, Source, open_source
 from caims_evals.readers.syntax import Unrecognised
 from caims_evals.readers.wrappers import is_ours
 
@@ -68,7 +72,8 @@ def verdicts_in(source: Source, rows: Iterable[Row]) -> Iterator[Verdict]:
         failed = f" Its first row failed: {lost[0][0][:300]}" if lost else ""
         raise InputError(f"{source.name} holds no verdict. {_FIX}{failed}")
     for name in source.not_run:
-        yield not_run(Interaction(question="", response="", id=name), model.provenance, ENDED_EARLY)
+        lost_row = Interaction(question="", response="", id=name)
+        yield unscored(lost_row, model.provenance, Failure(kind=NOT_RUN, message=ENDED_EARLY))
 
 
 def holds_verdicts(path: Location) -> bool:
@@ -100,3 +105,50 @@ def _unscored(model: Verdict, why: str, interaction: Interaction, seen: Counter[
     row = interaction.model_copy(update={"id": numbered(str(interaction.id), seen)})
     failure = Failure(kind="no_verdict", message=" ".join(why.split())[:400])
     return unscored(row, model.provenance, failure).model_copy(update={"usage": Usage()})
+
+
+_KINDS: dict[str, type[Analysis]] = {
+    kind.model_fields["kind"].default: kind
+    for kind in (ControlsResult, Comparison, Validation, Debate, ProbeResult, Audit, Audits)
+}
+
+
+def saved_result(path: Location) -> Analysis | Iterator[Verdict]:
+    """The file is read once, as a pipe must be, and verdicts are not held in memory."""
+    results = _results(path)
+    if isinstance(first := next(results), Verdict):
+        return cast(Iterator[Verdict], chain([first], results))
+    if not (rest := list(results)):
+        return first
+    if len(audits := [one for one in (first, *rest) if isinstance(one, Audit)]) <= len(rest):
+        raise InputError(f"{path} holds {len(rest) + 1} results. Give each its own file.")
+    return Audits(audits=tuple(audits))
+
+
+def _results(path: Location) -> Iterator[Analysis | Verdict]:
+    with open_source(path, log_warning) as source:
+        rows = saved_rows(source)
+        first = list(islice(rows, 1))
+        if first and is_ours(first[0].value) and first[0].value["kind"] != "verdict":
+            yield from (_analysis(source, row) for row in chain(first, rows))
+        else:
+            yield from verdicts_in(source, chain(first, rows))
+
+
+def _analysis(source: Source, row: Row) -> Analysis:
+    with reading(source, row, any_size=True):
+        if not is_ours(row.value) or row.value["kind"] == "verdict":
+            raise InputError("it is of another kind than the first. Give each its own file.")
+        return analysis_of(row.value)
+
+
+def analysis_of(saved: Mapping[str, Any]) -> Analysis:
+    if str(name := saved["kind"]) not in _KINDS or saved["format"] != 1:
+        found = f"kind {name!r}, format {saved['format']!r}"
+        raise InputError(f"this version cannot read it ({found}). Upgrade caims-evals.")
+    try:
+        return _KINDS[name].model_validate(saved)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        where = ".".join(map(str, fault["loc"]))
+        raise InputError(f"it is damaged ({where}: {fault['msg']}). Save it again.") from None

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from caims_core import Interaction, Scorer
-from caims_core._base.errors import InputError
-from caims_core._base.interaction import IdMaker
+from caims_core._base import IdMaker, InputError
+from caims_core._judge import NOT_RUN
 from caims_evals.readers.columns import Columns
 from caims_evals.readers.files import Reader, in_memory
 from caims_evals.readers.frames import frame_rows, library_of
@@ -34,15 +34,15 @@ def score_table(table: T, scorer: Scorer, columns: Mapping[str, str] | None = No
         isinstance(given, list | tuple) or hasattr(given, "columns") or hasattr(given, "num_rows")
     ):
         raise InputError("score_table takes a list of dicts, a DataFrame or a dataset.")
-    run, ids, rows = scorer.__caims_run__(), IdMaker(), list(frame_rows(given))
+    run, ids, rows = scorer.for_run(), IdMaker(), list(frame_rows(given))
     records = Reader(Columns.chosen(columns)).records_in(in_memory(), rows) if rows else ()
     read = [ids.identify(record.interaction()) for record in records]
     asked = with_earlier_turns(read)
     scored = [verdict.to_row() for verdict in run.score_many(asked)]
-    numbers = {"score", "composite", "tone_emq", "cost_usd", *run.panel.scoring.kpis}
-    numbers.update(run.panel.scoring.subscore_keys())
+    numbers = {"score", "composite", "tone_emq", "cost_usd", *run.scoring.kpis}
+    numbers.update(run.scoring.subscore_keys())
     taken, added = set(_names(given)), dict[str, _Column]()
-    for key in run.not_run(Interaction(question="", response=""), "").to_row():
+    for key in run.unscored(Interaction(question="", response=""), NOT_RUN, "").to_row():
         name = key
         while name in taken:
             name = f"caims_{name}"

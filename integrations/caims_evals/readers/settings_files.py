@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from caims_core import ConfigError
+from caims_core._base import open_source
 from caims_evals.readers.files import log_warning
-from caims_evals.readers.source import open_source
 from caims_evals.readers.yaml_text import yaml_documents
 
 

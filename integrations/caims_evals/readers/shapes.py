@@ -7,10 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from caims_core._base.errors import InputError
-from caims_core._base.foreign import dig, objects, part
-from caims_core._scoring.notices import NO_TEXT_CAVEAT
-from caims_core._scoring.results import parse_verdict
+from caims_core._base import InputError, dig, objects, part
+from caims_core._judge import NO_TEXT_CAVEAT
+from caims_core._runs import parse_verdict
 from caims_evals.readers import inspect_logs
 from caims_evals.readers.columns import Columns
 from caims_evals.readers.lm_eval_samples import lm_eval_record
@@ -50,7 +49,7 @@ def record_of(row: Any, columns: Columns) -> Record:
             {"id": verdict.id, "origin": "saved verdicts"} | held.identity | tags
         )
         return replace(record, **changes)
-    if isinstance(row, inspect_logs.Sample):
+    if isinstance(row, inspect_logs.LoggedSample):
         return replace(inspect_logs.logged_record(row), origin="an Inspect log")
     if is_result(row):
         return replace(result_record(row), origin="promptfoo's results")
@@ -74,7 +73,7 @@ def held_in(row: Mapping[str, Any]) -> Held:
     if is_ours(row) and row["kind"] == "debate":
         verdicts = [turn["verdict"] for turn in objects(row, "turns") if turn.get("verdict")]
         return Held(verdicts, not_run=["the rest of the debate"] * bool(row.get("failure")))
-    if isinstance(row, inspect_logs.Sample):
+    if isinstance(row, inspect_logs.LoggedSample):
         saved = (dig(score, "metadata") for score in part(row, "scores").values())
         lost = "The sample failed." if row["error"] else "The sample has no CAIMS score."
         return Held([*filter(is_verdict, saved)][:1], lost, inspect_logs.identity(row))

@@ -7,16 +7,25 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice, pairwise
 from typing import Any
 
-from caims_core._base.errors import InputError
-from caims_core._base.foreign import need
-from caims_evals.readers import arrow_tables, inspect_logs, limits, traces
+from caims_core._base import (
+    Cells,
+    InputError,
+    NotJson,
+    Row,
+    Source,
+    check_row,
+    csv_rows,
+    find_layout,
+    is_json_lines,
+    json_documents,
+    json_lines,
+    naming_faults,
+    need,
+    workbook_rows,
+)
+from caims_evals.readers import arrow_tables, inspect_logs, traces
 from caims_evals.readers.chat_rows import joined_messages
 from caims_evals.readers.columns import Columns
-from caims_evals.readers.csv_text import csv_rows, find_layout
-from caims_evals.readers.json_text import NotJson, is_json_lines, json_documents, json_lines
-from caims_evals.readers.source import Cells, Row, Source, naming_faults
-from caims_evals.readers.traces.exports import records_of
-from caims_evals.readers.workbooks import workbook_rows
 from caims_evals.readers.wrappers import is_ours, unwrapped
 
 FORMATS = "JSON Lines, JSON, CSV, TSV, xlsx, YAML, Parquet, a host's output or an agent's trace"
@@ -39,7 +48,9 @@ def rows_of(source: Source, columns: Columns, *, tables: bool = True) -> Iterato
 def recognised(source: Source, rows: Iterator[Row], columns: Columns) -> Iterator[Row]:
     """A row's value is a `Record` if the rows are traces."""
     first = list(islice(rows, 1))
-    if first and not (isinstance(first[0].value, inspect_logs.Sample) or is_ours(first[0].value)):
+    if first and not (
+        isinstance(first[0].value, inspect_logs.LoggedSample) or is_ours(first[0].value)
+    ):
         in_table = isinstance(first[0].value, Cells)
         first += islice(rows, 0 if in_table else _LOOKED_AT)
         if found := traces.format_of((row.value for row in first), in_table=in_table):
@@ -49,10 +60,10 @@ def recognised(source: Source, rows: Iterator[Row], columns: Columns) -> Iterato
 
 
 def _trace_rows(
-    source: Source, found: traces.Log | traces.Export, rows: Iterable[Row], columns: Columns
+    source: Source, found: traces.Format, rows: Iterable[Row], columns: Columns
 ) -> Iterator[Row]:
     place, damaged = "", list[Row]()
-    has_lines = isinstance(found, traces.Export) and found is not traces.OTEL
+    has_lines = found.is_export and found is not traces.OTEL
 
     def events() -> Iterator[Any]:
         nonlocal place
@@ -66,13 +77,15 @@ def _trace_rows(
             elif isinstance(row.value, InputError):
                 raise row.value
             else:
-                limits.check_row(row.value, any_size=True)
+                check_row(row.value, any_size=True)
                 yield need(row.value, kind=Mapping)
 
-    if isinstance(found, traces.Log):
-        records = found.read(events())
+    if not found.is_export:
+        records = found.function("read")(events())
     else:
-        spans = (span for event in events() for span in found.spans(event))
+        from caims_evals.readers.traces.exports import records_of
+
+        spans = (span for event in events() for span in found.function("spans")(event))
         records = records_of(spans, columns, by_session=found is traces.OTEL)
     with naming_faults(source, lambda: f"{place} (read as {found.name})"):
         for number, record in enumerate(records, 1):
@@ -124,7 +137,7 @@ def _archive_rows(source: Source, columns: Columns, tables: bool) -> Iterator[Ro
                 raise Unrecognised
             elif "xl/workbook.xml" in names:
                 source.format = "xlsx"
-                yield from workbook_rows(source, archive, columns)
+                yield from workbook_rows(source, columns)
             else:
                 raise source.error("", "this archive is no xlsx file or Inspect log. Unpack it.")
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:

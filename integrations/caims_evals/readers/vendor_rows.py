@@ -4,10 +4,15 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from caims_core._base.chat import is_chat
-from caims_core._base.envelopes import SYSTEM_KEYS, request_in, response_in
-from caims_core._base.errors import InputError
-from caims_core._base.foreign import dig, first_of
+from caims_core._base import (
+    SYSTEM_KEYS,
+    InputError,
+    dig,
+    first_of,
+    is_chat,
+    request_in,
+    response_in,
+)
 from caims_evals.readers.columns import Columns
 from caims_evals.readers.payloads import (
     ANSWER_KEYS,

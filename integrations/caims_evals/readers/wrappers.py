@@ -3,13 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from caims_core._base.chat import is_chat
-from caims_core._base.chat_parts import parts_in
-from caims_core._base.values import look_up
+from caims_core._base import Row, Source, is_chat, look_up, parts_in
 from caims_evals.readers import inspect_logs, traces
 from caims_evals.readers.columns import Columns, message_columns
 from caims_evals.readers.promptfoo_text import is_result
-from caims_evals.readers.source import Row, Source
 
 _WRAPPERS = ("results.results", "testRunData.testCases", "testCases")
 _CONVERSATIONS = ("testRunData.conversationalTestCases", "conversationalTestCases")

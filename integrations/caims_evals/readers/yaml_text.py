@@ -9,10 +9,7 @@ from typing import Any
 
 import yaml
 
-from caims_core._base.errors import InputError
-from caims_core._base.text_files import check_decoded
-from caims_evals.readers import limits
-from caims_evals.readers.source import Row, Source
+from caims_core._base import DEPTH, InputError, Row, Source, check_decoded, too_deep
 
 _NULLS = ("", "~", "null", "Null", "NULL")
 _MOST_REPEATED = 5_000_000
@@ -39,7 +36,7 @@ def yaml_documents(source: Source) -> Iterator[Row]:
         fix = "Mend it there; text that holds a colon or a # needs quotes."
         place = f"line {mark.line + 1}" if mark else ""
         if "nesting depth" in str(problem):  # the parser looks ahead, and has its own limit
-            raise source.error(place, limits.too_deep()) from None
+            raise source.error(place, too_deep()) from None
         raise source.error(place, f"not YAML ({' '.join(str(problem).split())}). {fix}") from None
     except InputError as error:
         raise source.error(builder.place, error) from None
@@ -56,8 +53,8 @@ class _Builder:
         self.place = f"line {event.start_mark.line + 1}"
         if isinstance(event, yaml.CollectionStartEvent):
             self._open.append(_Open(event, self._count))
-            if len(self._open) > limits.DEPTH + 2:
-                raise limits.too_deep()
+            if len(self._open) > DEPTH + 2:
+                raise too_deep()
             return
         value: Any
         if isinstance(event, yaml.AliasEvent):

@@ -11,7 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from caims_core import DISCLAIMER
-from caims_core._base.version import __version__
+from caims_core._base import __version__
 from caims_evals.server.access import Access
 from caims_evals.server.api import debates, score, sessions
 from caims_evals.server.api.envelope import failure
@@ -54,13 +54,13 @@ def routes() -> FastAPI:
         sessions,
         debates,
         entrance,
-        rendering,
         chat,
         dashboard,
         debate_pages,
         runs,
     ):
         app.include_router(part.router)
+    app.mount("/static", rendering.STATIC)
     return app
 
 

@@ -1,17 +1,15 @@
 """A cost cap for each UTC day, which holds across restarts and processes."""
 
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, datetime
 
-import anyio
 from sqlalchemy import Connection, select, update
 from sqlalchemy.exc import SQLAlchemyError
 
 from caims_core import ModelError
-from caims_core._models.estimates import Estimate
-from caims_core._models.quota import MAX_COST, Budget
+from caims_core._base import Slots, pause
+from caims_core._models import MAX_COST, Budget, CostEstimate
 from caims_evals.server.storage.database import Database, insert_into
 from caims_evals.server.storage.tables import spending
 
@@ -23,44 +21,44 @@ class DailyBudget(Budget):
 
     def __init__(self, dollars: float, database: Database) -> None:
         super().__init__(dollars)
-        self._database, self._refunds = database, ThreadPoolExecutor(1)
+        self._database = database
         self._held: list[tuple[float, str]] = []
-        self._one_asks = anyio.Lock()
+        self._one_asks = Slots(1)
 
-    async def reserve(self, cost: Estimate, least_room: int, patience: float) -> int:
+    def reserve(self, cost: CostEstimate, fewest_tokens: int, patience: float) -> int:
         give_up_at = time.monotonic() + patience
-        async with self._one_asks:
+        with self._one_asks:
             while True:
                 day, is_alone = datetime.now(UTC).date().isoformat(), not self._held
-                least = min(least_room, cost.room) if is_alone else cost.room
-                if (room := await self._database.write(self._take, day, cost, least)) is not None:
-                    self._held.append((cost.at(room), day))
-                    return room
+                least = min(fewest_tokens, cost.max_tokens) if is_alone else cost.max_tokens
+                if (
+                    max_tokens := self._database.write_now(self._take, day, cost, least)
+                ) is not None:
+                    self._held.append((cost.at(max_tokens), day))
+                    return max_tokens
                 if is_alone or time.monotonic() > give_up_at:
                     message = (
                         f"Today's cost limit of ${self.limit:g} is used up, until midnight UTC."
                     )
                     raise ModelError(message, kind=MAX_COST)
-                await anyio.sleep(_POLL_SECONDS)
+                pause(_POLL_SECONDS)
 
     def settle(self, reserved: float, cost: float) -> None:
-        def refund() -> None:
+        with self._lock:
             entry = next(one for one in list(self._held) if one[0] == reserved)
             with suppress(SQLAlchemyError):
                 self._database.write_now(_charge, entry[1], cost - reserved)
             self._held.remove(entry)
 
-        self._refunds.submit(refund)
-
-    def _take(self, connection: Connection, day: str, cost: Estimate, least: int) -> int | None:
+    def _take(self, connection: Connection, day: str, cost: CostEstimate, least: int) -> int | None:
         first = insert_into(connection, spending).values(day=day, dollars=0)
         connection.execute(first.on_conflict_do_nothing())
         today = select(spending.c.dollars).where(spending.c.day == day).with_for_update()
-        room = cost.room_within(max(self.limit - connection.execute(today).scalar_one(), 0))
-        if room < least:
+        max_tokens = cost.tokens_within(max(self.limit - connection.execute(today).scalar_one(), 0))
+        if max_tokens < least:
             return None
-        _charge(connection, day, cost.at(room))
-        return room
+        _charge(connection, day, cost.at(max_tokens))
+        return max_tokens
 
 
 def _charge(connection: Connection, day: str, dollars: float) -> None:

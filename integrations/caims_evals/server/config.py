@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from platformdirs import user_data_path
 
 from caims_core import ConfigError, Rubric, Settings
-from caims_core._models.environment import variable
+from caims_core._models import variable
 
 KEYS, SECRET = "CAIMS_API_KEYS", "CAIMS_WEBHOOK_SECRET"
 

@@ -6,17 +6,17 @@ from typing import Any
 from sqlalchemy import Connection, Row
 
 from caims_core import Interaction, Message, Request, Verdict
-from caims_core._base.words import clipped
+from caims_core._base import clipped
 from caims_evals.server.claims import digest
 from caims_evals.server.errors import Refusal
 from caims_evals.server.models import Choice
 from caims_evals.server.services import Services
 from caims_evals.server.storage import sessions, verdicts
-from caims_evals.server.storage.sessions import Exchange
+from caims_evals.server.storage.sessions import StoredExchange
 from caims_evals.server.storage.tables import new_id
 
 _REMEMBERED = 40  # messages
-_ROOM, _LOCAL_ROOM, _TITLE = 4096, 400, 60
+_TOKENS, _LOCAL_TOKENS, _TITLE = 4096, 400, 60
 
 
 @dataclass(frozen=True)
@@ -74,14 +74,14 @@ async def _ask(
     speaker = services.models.speaker(model)
     request = Request(
         messages=(*history, Message(role="user", content=text)),
-        max_tokens=_LOCAL_ROOM if speaker.in_process else _ROOM,
+        max_tokens=_LOCAL_TOKENS if speaker.in_process else _TOKENS,
     )
     answer, usage = await services.models.speak(speaker, request)
 
     def store(connection: Connection) -> Row[Any]:
         if is_new:
             sessions.create(connection, name, clipped(text, _TITLE), speaker.name)
-        exchange = Exchange(new_id(), text, answer, speaker.name, usage, request_key)
+        exchange = StoredExchange(new_id(), text, answer, speaker.name, usage, request_key)
         return sessions.add_exchange(connection, name, exchange)
 
     return await services.database.write(store)
@@ -96,7 +96,7 @@ async def score_answer(services: Services, session: str, name: str) -> Verdict:
     """Judge a stored answer, as it was first given to the judge if it ever was."""
     async with services.claims.hold("answer", name):
         said, row, scope = await services.database.read(_as_judged, session, name)
-        verdict = await services.models.score(row, services.models.panel(Choice(scope=scope)))
+        verdict = await services.models.score(row, services.models.scorer(Choice(scope=scope)))
         about = {"sessionId": session, "messageId": name}
         try:
             await services.record(verdict, about, lambda c: sessions.set_verdict(c, said, verdict))
@@ -133,7 +133,7 @@ async def keep(services: Services, verdict: Verdict, session: str, message_id: s
     def store(connection: Connection) -> bool:
         sessions.create(connection, session, clipped(row.question, _TITLE), None)
         said = sessions.add_exchange(
-            connection, session, Exchange(name, row.question, row.response)
+            connection, session, StoredExchange(name, row.question, row.response)
         )
         place = {"id": message_id or name, "conversation_id": session, "turn": said.place // 2 + 1}
         changes = {"id": place["id"], "interaction": row.model_copy(update=place)}

@@ -5,12 +5,19 @@ from typing import Any
 from sqlalchemy import Row
 
 from caims_core import Usage, Verdict
-from caims_core._models.protocol import total_usage
-from caims_core.debate import Debate, Persona, Turn
-from caims_core.debate._personas import CHAIR, shipped
-from caims_core.debate._prompts import interaction_for, request_for
-from caims_core.debate._protocols import Move, every_move
-from caims_core.debate._run import record_of
+from caims_core._models import total_usage
+from caims_core.debate import (
+    CHAIR,
+    Debate,
+    DebateMove,
+    Persona,
+    Turn,
+    every_move,
+    interaction_for,
+    record_of,
+    request_for,
+    shipped,
+)
 from caims_evals.server.errors import Refusal, not_found
 from caims_evals.server.models import Choice
 from caims_evals.server.services import Services
@@ -39,7 +46,7 @@ def cast_of(agent_ids: list[str], *, chaired: bool) -> list[str]:
     return [*speakers, *[CHAIR] * chaired]
 
 
-def moves_of(debate: Row[Any], turns: list[Turn], rounds: int | None = None) -> list[Move]:
+def moves_of(debate: Row[Any], turns: list[Turn], rounds: int | None = None) -> list[DebateMove]:
     """Return the moves that were made, and then the most that can follow."""
     speakers = [name for name in debate.personas if name != CHAIR]
     moves = every_move(FORMATS[debate.format], speakers, rounds or debate.rounds, turns)
@@ -88,7 +95,7 @@ async def score_turn(services: Services, name: str, place: int) -> Verdict:
     turn, record = stored.turns[place], stored.records[place]
     seen = stored.turns[:place][: moves_of(stored.debate, stored.turns)[place].sees]
     row = interaction_for(stored.debate.topic, persona_of(turn.speaker), turn, seen, place + 1)
-    verdict = await services.models.score(row, services.models.panel(Choice()))
+    verdict = await services.models.score(row, services.models.scorer(Choice()))
     about = {"debateId": name, "turnId": record.id}
     await services.record(verdict, about, lambda c: debates.set_verdict(c, record, verdict))
     return verdict

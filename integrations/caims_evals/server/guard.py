@@ -1,6 +1,5 @@
 """What every request passes first, in this order: the key, the rate and the size of its body."""
 
-import asyncio
 import logging
 import re
 import time
@@ -9,6 +8,7 @@ from collections.abc import Callable
 
 from sqlalchemy.exc import SQLAlchemyError
 from starlette.datastructures import MutableHeaders
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -19,7 +19,6 @@ from caims_evals.server.rates import Rates
 
 logger = logging.getLogger("caims.server")
 MOST_BYTES, MOST_UPLOADED = 16_000_000, 1_000_000_000
-_GAP_SECONDS = 0.002  # this caps POSTs a second; with no gap, a burst delays `health` past 50 ms
 _OPEN = re.compile(r"/api/(health|openapi\.json|docs)|/sign-in|/static/[\w.-]+")
 _HEADERS = {
     "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
@@ -40,13 +39,22 @@ class Guard:
         refuse: Callable[[Request, Refusal], Response],
     ) -> None:
         self._app, self._access, self._rates, self._refuse = app, access, rates, refuse
-        self._turnstile = asyncio.Lock()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
         request, headers, began, status = Request(scope), dict(_HEADERS), time.monotonic(), 0
+
+        most = {"/runs": MOST_UPLOADED, "/sign-in": 10_000}.get(scope["path"], MOST_BYTES)
+        is_too_large = False
+
+        async def send_in_our_form(message: Message) -> None:
+            """Starlette refuses a large body in plain text, and callers expect the envelope."""
+            nonlocal is_too_large
+            is_too_large |= message.get("status") == 413
+            if not is_too_large:
+                await send_with_headers(message)
 
         async def send_with_headers(message: Message) -> None:
             nonlocal status
@@ -57,10 +65,10 @@ class Guard:
 
         try:
             headers |= self._admit(request)
-            if scope["method"] == "POST":  # a burst starts one by one, so that reads get between
-                async with self._turnstile:
-                    await asyncio.sleep(_GAP_SECONDS)
-            await self._app(scope, _limited(request, receive), send_with_headers)
+            await RequestBodyLimitMiddleware(self._app, most)(scope, receive, send_in_our_form)
+            if is_too_large:
+                problem = f"A body can hold {most:,} bytes, and this has more."
+                raise Refusal(413, "PAYLOAD_TOO_LARGE", problem)
         except Exception as error:
             refusal = error if isinstance(error, Refusal) else _logged(error)
             if not status:
@@ -84,26 +92,6 @@ class Guard:
         )
         caller = f"key {key}" if key is not None else request.client.host if request.client else ""
         return self._rates.count(f"{request.method} {path}", caller)
-
-
-def _limited(request: Request, receive: Receive) -> Receive:
-    path = request.scope["path"]
-    most = {"/runs": MOST_UPLOADED, "/sign-in": 10_000}.get(path, MOST_BYTES)
-    refusal = Refusal(
-        413, "PAYLOAD_TOO_LARGE", f"A body can hold {most:,} bytes, and this has more."
-    )
-    if int(request.headers.get("content-length", 0)) > most:
-        raise refusal
-    size = 0
-
-    async def counted() -> Message:
-        nonlocal size
-        message = await receive()
-        if (size := size + len(message.get("body", b""))) > most:
-            raise refusal
-        return message
-
-    return counted
 
 
 def _logged(error: Exception) -> Refusal:

@@ -12,20 +12,11 @@ from typing import Any
 from sqlalchemy import Connection
 
 from caims_core import Verdict
-from caims_core._base.analysis import Analysis
-from caims_core._base.errors import InputError
-from caims_core._base.page import Line
-from caims_core._base.words import count
-from caims_core._scoring import wording
-from caims_core._scoring.groups import usual_groups
-from caims_core._scoring.notices import NO_TEXT_CAVEAT
-from caims_core._scoring.outcomes_page import pass_rate_lines
-from caims_core._scoring.run_page import caveats_of
-from caims_core._scoring.summary import Summary
-from caims_core._scoring.verdict import differences
-from caims_core.trust._confusion import is_usable
-from caims_core.trust._sample import lot
-from caims_evals.readers.analyses import saved_result
+from caims_core._base import Analysis, InputError, Line, count
+from caims_core._judge import NO_TEXT_CAVEAT, differences, wording
+from caims_core._runs import Summary, pass_rate_lines, summary_caveats, usual_groups
+from caims_core.trust import is_usable, lot
+from caims_evals.readers.saved import saved_result
 from caims_evals.server.storage import runs, search, verdicts
 from caims_evals.server.storage.database import Database
 
@@ -78,7 +69,7 @@ def _store(database: Database, name: str, read: Iterator[Verdict]) -> tuple[int,
     return rows, {
         "origin": f"Judge {wording.judge_names(summary.first)}, rubric {origin.rubric}",
         "lead": [line.text for line in lead if isinstance(line, Line)],
-        "caveats": caveats + caveats_of(summary)[:20],
+        "caveats": caveats + summary_caveats(summary)[:20],
         "threshold": None if unlike else origin.scoring.pass_mark,
         **database.read_now(_sums, name),
     }

@@ -4,26 +4,19 @@ import logging
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
-from caims_core import ConfigError, Failure, Interaction, Request, Usage, Verdict
-from caims_core._base.settings import is_given
-from caims_core._engine.panel import Panel
-from caims_core._engine.run import Run
-from caims_core._models.backend import Backend
-from caims_core._models.call import Call
-from caims_core._models.caller import Caller
-from caims_core._models.estimates import require_prices
-from caims_core._models.quota import Quota
-from caims_core._models.runtime import default_runtime
-from caims_core._scoring.missing import unscored
-from caims_core.debate._prompts import spoken
+from caims_core import ConfigError, Interaction, Request, Scorer, Usage, Verdict
+from caims_core._base import in_thread, is_given
+from caims_core._judge import SET_UP
+from caims_core._models import Backend, Call, Caller, Quota, require_prices, shared_model
+from caims_core.debate import spoken
 from caims_evals.server.budget import DailyBudget
 from caims_evals.server.config import Config
 from caims_evals.server.errors import Refusal, invalid
 from caims_evals.server.storage.database import Database
 
 logger = logging.getLogger("caims.server")
-SET_UP = "set_up"
 _CALLS_AT_ONCE = 128
 
 
@@ -40,9 +33,9 @@ class Choice:
 
 class Models:
     def __init__(self, config: Config, database: Database) -> None:
-        self._config, self._runtime, settings = config, default_runtime(), config.settings
-        self.judges = [self._runtime.model(name, settings) for name in config.judges]
-        self.speakers = [self._runtime.model(name, settings) for name in config.models]
+        self._config, settings = config, config.settings
+        self.judges = [shared_model(name, settings) for name in config.judges]
+        self.speakers = [shared_model(name, settings) for name in config.models]
         self.speakers = self.speakers or self.judges[:1]
         require_prices(self.speakers, settings)
         at_once = settings.concurrency if is_given(settings, "concurrency") else _CALLS_AT_ONCE
@@ -50,21 +43,21 @@ class Models:
         self._quota.warms_up = False  # a caller is waiting, and steady traffic keeps the cache warm
         if settings.max_cost is not None:
             self._quota.budget = DailyBudget(settings.max_cost, database)
-        self._panels: dict[object, Panel] = {}
+        self._scorers: dict[object, Scorer] = {}
         if self.judges:
-            self.panel(Choice(ensemble=len(self.judges) > 1))
+            self.scorer(Choice(ensemble=len(self.judges) > 1))
         for model in (*self.judges, *self.speakers):
             model.check()
 
-    async def prepare(self) -> None:
+    def prepare(self) -> None:
         """Load the SDKs now, and not within the first request."""
         for model in (*self.judges, *self.speakers):
-            await model.prepare()
+            model.prepare()
 
     def speaker(self, name: str | None) -> Backend:
         return _among(self.speakers, name, "model")
 
-    def panel(self, choice: Choice) -> Panel:
+    def scorer(self, choice: Choice) -> Scorer:
         if choice.ensemble and len(self.judges) < 2:
             message = "An ensemble needs a server that was started with two judges or more."
             raise Refusal(400, "ENSEMBLE_NOT_CONFIGURED", message)
@@ -73,17 +66,17 @@ class Models:
         asked = {"samples": choice.samples, "scope": choice.scope}
         changes = {name: value for name, value in asked.items() if value is not None}
         changes |= {"check_citations": True} if choice.check_citations else {}
-        if (key := (*judges, *changes.items())) not in self._panels:
+        if (key := (*judges, *changes.items())) not in self._scorers:
             settings = self._config.settings.model_copy(update=changes)
-            self._panels[key] = Panel(judges, self._config.rubric, settings, self._runtime)
-        return self._panels[key]
+            self._scorers[key] = Scorer(judges, rubric=self._config.rubric, settings=settings)
+        return self._scorers[key]
 
-    async def score(self, row: Interaction, panel: Panel) -> Verdict:
+    async def score(self, row: Interaction, scorer: Scorer) -> Verdict:
         """A refused key or spent credit gives an unscored verdict too, and the server goes on."""
         try:
-            verdict = await Run(panel, self._quota).score(row)
+            verdict = await scorer.for_run(self._quota).score_async(row)
         except ConfigError as error:
-            verdict = unscored(row, panel.provenance(), Failure(kind=SET_UP, message=str(error)))
+            verdict = scorer.unscored(row, SET_UP, str(error))
         for kind in {failure.kind for failure in verdict.failures}:
             logger.warning("A judge failed (%s). The caller was given the details.", kind)
         return verdict
@@ -92,7 +85,8 @@ class Models:
         """The same request within the same hour gets the cached reply, so a retry is free."""
         call = Call(model, request, int(time.time() // 3600), spoken)
         try:
-            outcome = await Caller(self._config.settings, self._runtime, self._quota).ask(call)
+            asking = partial(Caller(self._config.settings, self._quota).ask, call)
+            outcome = await in_thread(asking, self._quota.workers())
             cause = f"({outcome.error.kind}): {outcome.error}" if outcome.error else ""
         except ConfigError as error:
             outcome, cause = None, f"({SET_UP}): {error}"

@@ -7,11 +7,17 @@ from typing import Any
 
 from sqlalchemy import Connection, Row
 
-from caims_core._base.label_files import write_labels
-from caims_core._base.labels import Label, unlabelled
-from caims_core.trust._confusion import Confusion, confusion_of
-from caims_core.trust._failure_rate import FailureRate, Group, failure_rate, too_few_labels
-from caims_core.trust._sample import halves, lot
+from caims_core._base import Label, unlabelled, write_labels
+from caims_core.trust import (
+    Confusion,
+    FailureRate,
+    Group,
+    confusion_of,
+    failure_rate,
+    halves,
+    lot,
+    too_few_labels,
+)
 from caims_evals.server.errors import Refusal
 from caims_evals.server.importing import SEED
 from caims_evals.server.storage import runs, verdicts

@@ -8,8 +8,7 @@ from collections.abc import Callable
 import uvicorn
 
 from caims_core import DISCLAIMER, ConfigError
-from caims_core._base.bridge import run_sync
-from caims_core._base.words import printable
+from caims_core._base import printable
 from caims_evals.server.app import create_app
 from caims_evals.server.config import KEYS, Config
 from caims_evals.server.importing import id_of_file, open_run
@@ -20,7 +19,7 @@ _GRACE_SECONDS = 30
 
 def serve(config: Config, say: Callable[[str], None]) -> None:
     services = Services(config)
-    run_sync(services.models.prepare)
+    services.models.prepare()
     app, listener = create_app(services), _listen(config.host, config.port)
     for path in config.results:
         name = id_of_file(path)

@@ -15,8 +15,8 @@ from sqlalchemy.exc import SQLAlchemyError
 from standardwebhooks import Webhook
 
 from caims_core import DISCLAIMER, Verdict
-from caims_core._scoring.figures import DRIFT
-from caims_core._scoring.limits import figure
+from caims_core._judge import DRIFT
+from caims_core._runs import figure
 from caims_evals.server.config import WebhookConfig
 from caims_evals.server.storage.database import Database
 from caims_evals.server.storage.tables import new_id, now, outbox

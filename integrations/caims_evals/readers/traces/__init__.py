@@ -1,70 +1,59 @@
 """Traces, one module for each format. An assistant message with its calls is one step."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable
+from importlib import import_module
 from typing import Any, NamedTuple
 
-from caims_evals.readers.record import Record
-from caims_evals.readers.traces import (
-    atif,
-    braintrust,
-    chatgpt,
-    claude_code,
-    codex,
-    codex_exec,
-    deepseek,
-    langfuse,
-    langsmith,
-    mlflow,
-    openhands,
-    openinference,
-    otel,
-    swe_agent,
+
+class Format(NamedTuple):
+    """Its module has ``recognises``, which is given a file's first lines, items or documents.
+
+    A harness's log also has ``read``, for its events in order. An observability tool's export has
+    ``spans`` instead, which may come in any order.
+    """
+
+    name: str
+    module: str
+    signature: str
+    """Keys, of which such a file has at least one. Only then is the module loaded."""
+    is_export: bool = False
+    suffix: str = ""
+    """Ends the functions' names, where one module reads two formats."""
+
+    def function(self, name: str) -> Any:
+        return getattr(import_module(f"{__name__}.{self.module}"), name + self.suffix)
+
+
+_SPANS = "resourceSpans batches scopeSpans instrumentationLibrarySpans spans"
+_OBSERVATIONS = "observations parentObservationId parent_observation_id traceId trace_id"
+OTEL = Format(
+    "OpenTelemetry GenAI or OpenInference", "otel", f"{_SPANS} startTimeUnixNano start_time", True
 )
-from caims_evals.readers.traces.building import Event
-from caims_evals.readers.traces.spans import Span
-
-Recogniser = Callable[[Sequence[Event]], bool]
-"""Is given the first lines, list items or documents of a file."""
-
-
-class Log(NamedTuple):
-    """A harness's events, in the order in which they happened."""
-
-    name: str
-    recognises: Recogniser
-    read: Callable[[Iterable[Event]], Iterator[Record]]
-
-
-class Export(NamedTuple):
-    """An observability tool's spans, in any order."""
-
-    name: str
-    recognises: Recogniser
-    spans: Callable[[Event], Iterator[Span]]
-
-
-OTEL = Export("OpenTelemetry GenAI or OpenInference", otel.recognises, otel.spans)
-FORMATS: tuple[Log | Export, ...] = (
-    Log("Claude Code", claude_code.recognises, claude_code.read),
-    Log("DeepSeek Harness", deepseek.recognises, deepseek.read),
-    Log("SWE-agent", swe_agent.recognises, swe_agent.read),
-    Log("mini-swe-agent", swe_agent.recognises_mini, swe_agent.read_mini),
-    Log("Codex", codex.recognises, codex.read),
-    Log("Codex exec", codex_exec.recognises, codex_exec.read),
-    Log("OpenHands", openhands.recognises, openhands.read),
-    Log("OpenHands SDK", openhands.recognises_sdk, openhands.read_sdk),
-    Log("Harbor ATIF", atif.recognises, atif.read),
-    Log("ChatGPT", chatgpt.recognises, chatgpt.read),
-    Export("Langfuse", langfuse.recognises, langfuse.spans),
-    Export("LangSmith", langsmith.recognises, langsmith.spans),
-    Export("Braintrust", braintrust.recognises, braintrust.spans),
-    Export("MLflow", mlflow.recognises, mlflow.spans),
-    Export("Phoenix", openinference.recognises, openinference.spans),
+FORMATS = (
+    Format("Claude Code", "claude_code", "message"),
+    Format("DeepSeek Harness", "deepseek", "data"),
+    Format("SWE-agent", "swe_agent", "trajectory"),
+    Format("mini-swe-agent", "swe_agent", "trajectory_format info role extra", suffix="_mini"),
+    Format("Codex", "codex", "payload call_id"),
+    Format("Codex exec", "codex_exec", "type"),
+    Format("OpenHands", "openhands", "action history"),
+    Format("OpenHands SDK", "openhands", "kind history", suffix="_sdk"),
+    Format("Harbor ATIF", "atif", "schema_version"),
+    Format("ChatGPT", "chatgpt", "current_node"),
+    Format("Langfuse", "langfuse", f"{_OBSERVATIONS} bookmarked htmlPath html_path", True),
+    Format("LangSmith", "langsmith", "runs run_type", True),
+    Format("Braintrust", "braintrust", "events root_span_id", True),
+    Format("MLflow", "mlflow", "traces spans data", True),
+    Format("Phoenix", "openinference", "context.trace_id span_kind", True),
     OTEL,
 )
 
 
-def format_of(first: Iterable[Any], *, in_table: bool = False) -> Log | Export | None:
+def format_of(first: Iterable[Any], *, in_table: bool = False) -> Format | None:
     events = [value for value in first if isinstance(value, dict)]
-    possible = (one for one in FORMATS if not in_table or isinstance(one, Export))
-    return next((one for one in possible if events and one.recognises(events)), None)
+    keys = {key for event in events for key in event}
+    for one in FORMATS:
+        is_possible = (one.is_export or not in_table) and not keys.isdisjoint(one.signature.split())
+        if is_possible and one.function("recognises")(events):
+            return one
+    return None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from caims_core._base.foreign import dig, need, objects
+from caims_core._base import dig, need, objects
 from caims_evals.readers.record import Record
 from caims_evals.readers.traces.building import Event, Trace
 

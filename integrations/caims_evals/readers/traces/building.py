@@ -6,9 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from caims_core import Message, ToolCall
-from caims_core._base.chat_parts import text_in
-from caims_core._base.values import as_text
-from caims_evals.readers import limits
+from caims_core._base import DEPTH, as_text, text_in
 from caims_evals.readers.record import Record
 
 Event = dict[str, Any]
@@ -34,7 +32,7 @@ def nested(flat: Mapping[Any, Any]) -> Event:
     """Turn keys such as ``a.0.b`` into objects and lists."""
     groups: dict[str, Any] = {}
     for key, value in flat.items():
-        *steps, last = str(key).split(".", limits.DEPTH // 4)
+        *steps, last = str(key).split(".", DEPTH // 4)
         holder = groups
         for step in steps if value not in (None, "") else ():
             inner = holder.get(step)

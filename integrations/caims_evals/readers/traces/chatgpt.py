@@ -4,9 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from caims_core._base.chat_parts import parts_in, words_of
-from caims_core._base.foreign import dig, first_of, part
-from caims_core._base.values import passages
+from caims_core._base import dig, first_of, part, parts_in, passages, words_of
 from caims_evals.readers.record import Record
 from caims_evals.readers.traces.building import Event, Trace
 

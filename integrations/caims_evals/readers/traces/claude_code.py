@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from caims_core._base.chat import read_messages
-from caims_core._base.foreign import dig
+from caims_core._base import dig, read_messages
 from caims_evals.readers.record import Record
 from caims_evals.readers.traces.building import Event, Trace
 

@@ -9,9 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from caims_core import Message, ToolCall
-from caims_core._base.chat_parts import loaded, text_in
-from caims_core._base.foreign import dig
-from caims_core._base.values import text_of
+from caims_core._base import dig, loaded, text_in, text_of
 from caims_evals.readers.record import Record
 from caims_evals.readers.traces.building import exit_code
 

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from caims_core._base.chat_parts import text_in
-from caims_core._base.foreign import dig, need, part
+from caims_core._base import dig, need, part, text_in
 from caims_evals.readers.record import Record
 from caims_evals.readers.traces.building import Event, Trace, exit_code
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from caims_core._base.foreign import dig, first_of, objects, part
+from caims_core._base import dig, first_of, objects, part
 from caims_evals.readers.record import Record
 from caims_evals.readers.traces.building import Event, Trace, exit_code
 

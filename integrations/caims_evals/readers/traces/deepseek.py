@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from caims_core._base.chat_parts import text_in
-from caims_core._base.foreign import dig, need, objects
+from caims_core._base import dig, need, objects, text_in
 from caims_evals.readers.record import Record
 from caims_evals.readers.traces.building import Event, Trace, exit_code
 

@@ -10,13 +10,20 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from caims_core import Message
-from caims_core._base.chat import is_chat, read_messages
-from caims_core._base.chat_parts import loaded, parts_in, text_in
-from caims_core._base.conversation import read_conversation
-from caims_core._base.envelopes import read_answer, request_in, response_in
-from caims_core._base.errors import InputError
-from caims_core._base.foreign import dig
-from caims_core._base.values import text_of
+from caims_core._base import (
+    InputError,
+    dig,
+    is_chat,
+    loaded,
+    parts_in,
+    read_answer,
+    read_conversation,
+    read_messages,
+    request_in,
+    response_in,
+    text_in,
+    text_of,
+)
 from caims_evals.readers.payloads import (
     ANSWER_KEYS,
     DOCUMENT_KEYS,

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from caims_core._base.errors import InputError
-from caims_core._base.values import text_of
+from caims_core._base import InputError, text_of
 from caims_evals.readers.columns import NAMES, Columns
 from caims_evals.readers.record import Record
 from caims_evals.readers.rows import row_record

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from caims_core._base.foreign import dig, first_of
+from caims_core._base import dig, first_of
 from caims_evals.readers.payloads import decoded
 from caims_evals.readers.traces.building import Event, mapping
 from caims_evals.readers.traces.spans import Span, kind_of

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from caims_core._base.foreign import dig, first_of, objects
+from caims_core._base import dig, first_of, objects
 from caims_evals.readers.payloads import decoded
 from caims_evals.readers.traces.building import Event, mapping
 from caims_evals.readers.traces.spans import Span, kind_of

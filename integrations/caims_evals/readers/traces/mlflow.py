@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from caims_core._base.foreign import dig, first_of, objects
+from caims_core._base import dig, first_of, objects
 from caims_evals.readers.payloads import decoded, structure
 from caims_evals.readers.traces.building import Event, mapping
 from caims_evals.readers.traces.spans import Span, kind_of

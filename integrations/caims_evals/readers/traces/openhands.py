@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
-from caims_core._base.foreign import dig, need, objects, part
+from caims_core._base import dig, need, objects, part
 from caims_evals.readers.record import Record
 from caims_evals.readers.traces.building import Event, Trace, exit_code
 

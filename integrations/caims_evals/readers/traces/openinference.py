@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from caims_core._base.foreign import dig
+from caims_core._base import dig
 from caims_evals.readers.payloads import decoded, structure
 from caims_evals.readers.traces.building import Event, mapping, nested
 from caims_evals.readers.traces.spans import Span, kind_of

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from caims_core._base.chat_parts import text_in
-from caims_core._base.foreign import dig, first_of, need, objects, part
+from caims_core._base import dig, first_of, need, objects, part, text_in
 from caims_evals.readers.payloads import decoded
 from caims_evals.readers.traces import openinference
 from caims_evals.readers.traces.building import Event, nested

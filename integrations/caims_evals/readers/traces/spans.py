@@ -11,7 +11,7 @@ from itertools import groupby
 from typing import Any, Literal
 
 from caims_core import ConfigError
-from caims_core._base.values import text_of
+from caims_core._base import text_of
 
 Kind = Literal["model", "tool", "retriever", "reranker", "scorer", "other"]
 KINDS: dict[str, Kind] = {

@@ -7,8 +7,7 @@ from contextlib import suppress
 from itertools import chain
 from typing import Any
 
-from caims_core._base.chat_parts import read_call, text_in
-from caims_core._base.foreign import dig, need, objects
+from caims_core._base import dig, need, objects, read_call, text_in
 from caims_evals.readers.record import Record
 from caims_evals.readers.traces.building import Event, Trace, exit_code
 

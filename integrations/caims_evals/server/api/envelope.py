@@ -13,9 +13,7 @@ from pydantic.alias_generators import to_camel
 from pydantic_core import to_json
 from typing_extensions import TypedDict
 
-from caims_core._base.errors import InputError
-from caims_core._base.values import jsonable
-from caims_evals.readers.limits import check_row
+from caims_core._base import InputError, check_row, jsonable
 from caims_evals.server.claims import digest
 from caims_evals.server.errors import Refusal, invalid, not_found
 from caims_evals.server.services import Services
@@ -40,7 +38,7 @@ class Problem(TypedDict):
     message: str
 
 
-class Failure(TypedDict):
+class FailureBody(TypedDict):
     success: Literal[False]
     error: Problem
     meta: Meta
@@ -106,7 +104,9 @@ class _Route(APIRoute):
 
 
 def new_router(tag: str) -> APIRouter:
-    errors: Any = {span: {"model": Failure, "description": "An error"} for span in ("4XX", "5XX")}
+    errors: Any = {
+        span: {"model": FailureBody, "description": "An error"} for span in ("4XX", "5XX")
+    }
     return APIRouter(prefix="/api", tags=[tag], route_class=_Route, responses=errors)
 
 

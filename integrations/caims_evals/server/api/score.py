@@ -9,17 +9,19 @@ from pydantic import Field, ValidationError
 from typing_extensions import TypedDict
 
 from caims_core import ConfigError, Interaction, Message, Verdict
-from caims_core._base.conversation import read_objects
-from caims_core._base.envelopes import request_in
-from caims_core._base.errors import describe_invalid
-from caims_core._base.interaction import with_media_marked
-from caims_core._base.version import __version__
-from caims_core._scoring.wording import failure_sentences
+from caims_core._base import (
+    __version__,
+    describe_invalid,
+    read_objects,
+    request_in,
+    with_media_marked,
+)
+from caims_core._judge import SET_UP, failure_sentences
 from caims_evals.server import conversations
 from caims_evals.server.api.envelope import Body, Server, gives, new_router, success
 from caims_evals.server.api.scores import Scored, scored
 from caims_evals.server.errors import Refusal, invalid
-from caims_evals.server.models import SET_UP, Choice
+from caims_evals.server.models import Choice
 from caims_evals.server.storage.tables import new_id
 
 router = new_router("Scoring")
@@ -113,14 +115,14 @@ async def score(body: ScoreRequest, server: Server) -> Response:
     try:
         row = with_media_marked(body.interaction())
         choice = Choice(body.judge, body.ensemble, body.samples, body.verify_citations, body.scope)
-        panel = server.models.panel(choice)
+        scorer = server.models.scorer(choice)
     except ValidationError as error:
         raise invalid(f"{describe_invalid(error)}.") from None
     except ConfigError as error:
         raise invalid(str(error)) from None
     is_shared = server.database.is_shared  # within one process, the core shares calls itself
     async with server.claims.hold("score", row.model_dump_json()) if is_shared else nullcontext():
-        verdict = await server.models.score(row, panel)
+        verdict = await server.models.score(row, scorer)
     stored = {}
     if body.store:
         name = await conversations.keep(server, verdict, session, body.message_id)

@@ -7,10 +7,8 @@ from typing import Any, NotRequired
 
 from typing_extensions import TypedDict
 
-from caims_core import DISCLAIMER, Verdict
-from caims_core._rubric.arithmetic import band_of, from_subscores
-from caims_core._scoring.figures import DRIFT
-from caims_core._scoring.parts import JudgeRecord, Reading, Tone, ToneTurn
+from caims_core import DISCLAIMER, Reading, Tone, Verdict
+from caims_core._judge import DRIFT, JudgeRecord, ToneTurn, band_of, from_subscores
 from caims_evals.server.storage.tables import KPIS
 
 Json = dict[str, Any]
@@ -29,17 +27,17 @@ _EVIDENCE = {
 _UNVERIFIED = {"no_match": "unverifiable", "unchecked": "unverifiable", "mismatch": "not_found"}
 
 
-class Kpi(TypedDict):
+class KpiBody(TypedDict):
     score: float
     details: dict[str, float]
 
 
 class Scores(TypedDict):
-    cq: Kpi
-    aq: Kpi
-    cfi: Kpi
-    eq: Kpi
-    sq: Kpi
+    cq: KpiBody
+    aq: KpiBody
+    cfi: KpiBody
+    eq: KpiBody
+    sq: KpiBody
     composite: float
     emq: NotRequired[Json]
 
@@ -239,7 +237,7 @@ def _ensemble(verdict: Verdict) -> Json:
 
 
 def _citations(verdict: Verdict) -> Json:
-    from caims_core._citations.references import references_in
+    from caims_core._citations import references_in
 
     listed = []
     for one in verdict.citations or ():

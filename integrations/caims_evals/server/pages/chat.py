@@ -5,9 +5,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request, Response
 from sqlalchemy import Connection
 
-from caims_core._scoring.moments import Estimate
-from caims_core.report import _charts as charts
-from caims_core.report._scores import gauges
+from caims_core._base import Estimate
+from caims_core.report import gauges, radar, timeline, turn_point
 from caims_evals.server.api.envelope import Server
 from caims_evals.server.api.sessions import SessionId
 from caims_evals.server.pages.rendering import page
@@ -19,7 +18,7 @@ Count = Annotated[int, Query(ge=1, le=10**6)]
 
 @router.get("/chat")
 def new_chat(request: Request, server: Server, listed: Count = 30) -> Response:
-    return _chat(request, server, listed, {"session": None, "messages": [], "panel": None})
+    return _chat(request, server, listed, {"session": None, "messages": [], "scorer": None})
 
 
 @router.get("/chat/{id}")
@@ -29,7 +28,7 @@ def old_chat(
     values = server.database.read_now(_conversation, name, last)
     scored = [one for one in values["judged"].values() if one.score is not None]
     values["mock"] = any(one.provenance.mock for one in values["judged"].values())
-    return _chat(request, server, listed, values | {"panel": _panel(values) if scored else None})
+    return _chat(request, server, listed, values | {"scorer": _scorer(values) if scored else None})
 
 
 def _chat(request: Request, server: Server, listed: int, values: dict[str, Any]) -> Response:
@@ -45,12 +44,12 @@ def _conversation(connection: Connection, name: str, last: int) -> dict[str, Any
     return {"session": session, "messages": said, "judged": judged}
 
 
-def _panel(values: dict[str, Any]) -> dict[str, Any]:
+def _scorer(values: dict[str, Any]) -> dict[str, Any]:
     judged = values["judged"]
     turns = {one.place // 2 + 1: judged[one.id] for one in values["messages"] if one.id in judged}
     turn = max(number for number, one in turns.items() if one.score is not None)
     kpis = turns[turn].kpis
-    drawn = [charts.radar({key.upper(): kpis[key] for key in kpis})] if len(kpis) >= 3 else []
-    drawn.append(charts.timeline("Timeline", [charts.turn_point(*one) for one in turns.items()]))
+    drawn = [radar({key.upper(): kpis[key] for key in kpis})] if len(kpis) >= 3 else []
+    drawn.append(timeline("Timeline", [turn_point(*one) for one in turns.items()]))
     means = {key: Estimate(value, None, None) for key, value in kpis.items()}
     return {"turn": turn, "gauges": gauges(turns[turn].provenance.scoring, means), "charts": drawn}

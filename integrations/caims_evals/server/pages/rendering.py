@@ -5,21 +5,18 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-from fastapi import APIRouter, Request, Response
-from fastapi.responses import FileResponse, HTMLResponse
+from fastapi import Request, Response
+from fastapi.responses import HTMLResponse
+from starlette.staticfiles import StaticFiles
 
 from caims_core import DISCLAIMER
-from caims_core._base.version import __version__
-from caims_core._base.words import clipped
-from caims_core._scoring.tags import is_alert, title_of
-from caims_core.report._templates import ASSETS, environment
-from caims_evals.server.errors import not_found
+from caims_core._base import __version__, clipped
+from caims_core._runs import is_alert, title_of
+from caims_core.report import environment
 from caims_evals.server.storage.search import Filter
 
 _HERE = Path(__file__).parent
-_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
-_STATIC = [ASSETS / "page.css", ASSETS / "verdict.js", *(_HERE / "static").iterdir()]
-router = APIRouter(include_in_schema=False)
+STATIC = StaticFiles(packages=[(__package__, "static"), ("caims_core.report", "assets")])
 
 
 def _time(milliseconds: int, form: str = "%Y-%m-%d %H:%M UTC") -> str:
@@ -46,11 +43,3 @@ def page(request: Request, template: str, status: int = 200, /, **values: Any) -
     shared = {"path": request.url.path, "is_signed_in": request.scope.get("caller_key") is not None}
     html = _templates.get_template(f"{template}.html").render({"mock": False} | shared | values)
     return HTMLResponse(html.encode(errors="replace"), status)
-
-
-@router.get("/static/{name}")
-async def static(name: str) -> Response:
-    for path in _STATIC:
-        if path.name == name and path.suffix in _TYPES:
-            return FileResponse(path, media_type=_TYPES[path.suffix])
-    raise not_found("file")

@@ -16,7 +16,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
 from caims_core import ConfigError
-from caims_core._base.errors import require_package
+from caims_core._base import require_package
 
 T = TypeVar("T")
 P = ParamSpec("P")

@@ -15,7 +15,7 @@ from caims_evals.server.storage.tables import verdicts as verdict_table
 
 
 @dataclass(frozen=True)
-class Exchange:
+class StoredExchange:
     """A question and its answer."""
 
     id: str
@@ -75,7 +75,7 @@ def answer_to(connection: Connection, request_key: str) -> Row[Any] | None:
     return connection.execute(select(messages).where(messages.c.request_key == request_key)).first()
 
 
-def add_exchange(connection: Connection, name: str, exchange: Exchange) -> Row[Any]:
+def add_exchange(connection: Connection, name: str, exchange: StoredExchange) -> Row[Any]:
     """Return the answer's record. One that is stored already is not stored twice."""
     session = get(connection, name, locked=True)
     if not connection.execute(select(messages.c.id).where(messages.c.id == exchange.id)).first():

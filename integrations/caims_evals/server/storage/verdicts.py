@@ -7,9 +7,8 @@ from typing import Any
 from sqlalchemy import Connection, delete, select
 
 from caims_core import Verdict
-from caims_core._scoring.limits import Limits
-from caims_core._scoring.missing import lacking
-from caims_core._scoring.tags import tags_of
+from caims_core._judge import lacking
+from caims_core._runs import Limits, tags_of
 from caims_evals.server.storage.tables import KPIS, bodies, now, verdicts, words
 
 Entry = tuple[dict[str, Any], Verdict]

@@ -1,10 +1,9 @@
-"""What a DeepEval test case expects, as criteria. Its saved datasets have the same fields."""
+"""What hosts' rows mean in the same way: a case's expectations, and a question with passages."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from caims_core._base.values import passages, text_of
-from caims_core._base.words import plain
+from caims_core._base import passages, plain, text_of
 
 
 def expected_of(expectations: Any, tools: Any) -> tuple[str, ...]:
@@ -25,3 +24,9 @@ def _call(tool: Any) -> str:
 
 def _fields(value: Any) -> dict[str, Any]:
     return {plain(str(k)): v for k, v in value.items()} if isinstance(value, Mapping) else {}
+
+
+def with_passages(question: str, context: Sequence[str]) -> str:
+    """Put retrieved passages before the question. The judge gets the two in their own sections."""
+    passages = [f"Passage {number}:\n{passage}" for number, passage in enumerate(context, 1)]
+    return "\n\n".join([*passages, question])
