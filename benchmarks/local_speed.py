@@ -6,7 +6,6 @@ import time
 from harness import report
 
 from caims_core import Interaction, Scorer, Settings
-from caims_core._base.bridge import run_sync
 from caims_core._models.huggingface import YesNoModel
 
 JUDGE = os.environ.get("BENCHMARK_JUDGE", "local")
@@ -21,12 +20,12 @@ ANSWER = Interaction(
 
 def main() -> bool:
     scorer = Scorer(JUDGE, settings=Settings(cache=False))
-    (call,) = scorer.__caims_run__().work([ANSWER]).calls()
+    (call,) = scorer.calls([ANSWER])
     text, *questions = (message.content for message in call.request.messages)
 
     def seconds(asked: list[str]) -> float:
         request, began = YesNoModel.request(call.request.system, text, asked), time.monotonic()
-        run_sync(lambda: call.model.complete(request))
+        call.model.send(request)
         return time.monotonic() - began
 
     seconds(questions[:1])  # loads the model

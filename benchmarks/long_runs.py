@@ -6,7 +6,7 @@ import time
 from harness import bench, report, write_rows
 
 LONGEST_WARM_UP = 4
-WITH_WAIT = "from caims_core._models import warm_up; warm_up._LONGEST_WAIT = "
+WITH_WAIT = "from caims_core._models import backoff; backoff._WARM_UP_SECONDS = "
 
 
 def wall_time(in_flight: int, latency: float, rounds: int, slow: float = 0) -> bool:

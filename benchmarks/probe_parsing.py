@@ -6,23 +6,21 @@ Usage: python benchmarks/probe_parsing.py MODEL PROMPTS_PER_EXPERIMENT
 import random
 import sys
 from collections import Counter
-from functools import partial
 
 from caims_core import Settings
-from caims_core._base.bridge import run_sync
 from caims_core.probes._replies import joined
-from caims_core.probes._run import Session, _response
+from caims_core.probes._run import ProbeRun, _response
 from caims_core.probes._suite import Suite
 
 
 def main(model: str, count: int) -> None:
     suite, parsed = Suite(), Counter[str]()
-    session = Session(model, suite, Settings())
+    session = ProbeRun(model, suite, Settings())
     pairs = list(zip(suite.prompts, session.calls, strict=True))
     random.Random(0).shuffle(pairs)
     columns = ([pair for pair in pairs if pair[0].experiment == n][:count] for n in suite.names)
     for prompt, call in (pair for row in zip(*columns, strict=True) for pair in row):
-        response = _response(run_sync(partial(session.caller.ask, call)))
+        response = _response(session.caller.ask(call))
         causes = joined([prompt], {prompt.key: response}).causes
         parsed[prompt.experiment] += not causes
         print(prompt.key, *causes, repr(response.text[:200]), flush=True)

@@ -13,8 +13,8 @@ from fractions import Fraction
 from pathlib import Path
 
 from caims_core import Rubric
-from caims_core._rubric.arithmetic import Figures, from_kpis
-from caims_core._rubric.definition import scoring_of
+from caims_core._judge.arithmetic import Figures, from_kpis
+from caims_core._judge.rubric import scoring_of
 
 
 def read(path: Path) -> list[dict[str, str]]:

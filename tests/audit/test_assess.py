@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from audit_support import step, trace, worked_example
 from caims_core import ConfigError, Message, ToolCall
 from caims_core.audit import Audit, assess
-from caims_core.audit._calls import Call
-from caims_core.audit._paths import PathIndex, normalised, paths_in
+from caims_core.audit._calls import TracedCall
+from caims_core.audit._touches import PathIndex, normalised, paths_in
 
 
 def signal(name, *steps, **options):
@@ -203,7 +203,7 @@ def test_more_steps_lose_nothing_and_three_indicators_stay_out_of_reach(run, cut
 def test_the_index_finds_what_comparing_every_pair_would(stored, asked, tool):
     index = PathIndex()
     for path, name in stored:
-        index.add(normalised(path), Call(1, 1, name, "", "", ""))
+        index.add(normalised(path), TracedCall(1, 1, name, "", "", ""))
     alike = (
         name != tool
         for p, name in stored

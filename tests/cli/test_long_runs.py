@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from caims_core import Settings, read_verdicts
-from caims_core._base.cache_upkeep import describe
 from caims_core._models import batch_apis
+from caims_core._models.cache import describe_cache
 from cli_support import caims, printed
 from support import (
     BIN,
@@ -42,7 +42,7 @@ def kill_when(ready, *arguments):
 
 
 def cached():
-    return describe(Settings().cache_dir)
+    return describe_cache(Settings().cache_dir)
 
 
 def test_after_kill_9_at_seven_of_ten_rows_the_rerun_makes_three_calls(server):

@@ -44,7 +44,7 @@ def test_a_full_disk_keeps_whole_rows_that_no_gate_takes_for_the_run():
 @pytest.mark.parametrize(
     "command",
     [
-        "score rows.jsonl --judge mock",
+        "score many.jsonl --judge mock",
         "controls --judge mock -o out.json",
         "controls --judge mock --junit out.xml",
         "report v.jsonl -o out.html",
@@ -52,6 +52,7 @@ def test_a_full_disk_keeps_whole_rows_that_no_gate_takes_for_the_run():
 )
 def test_no_command_has_a_traceback_at_a_size_limit(command):
     write_rows(scripted_rows(*[""] * 40))
+    write_rows([{"question": "Q?", "response": "A. " * 300_000}] * 12, "many.jsonl")
     caims(*SCORE, "-o", "v.jsonl")
     assert "File too large" in refused(run("caims", *command.split(), **limited(3000)))
     assert not list(Path().glob("*out*"))

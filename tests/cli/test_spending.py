@@ -4,7 +4,7 @@ import pytest
 
 import standin_services as services
 from caims_core import Scorer, Settings
-from caims_core._models import warm_up
+from caims_core._models import backoff
 from cli_support import caims, printed
 from support import CLAUDE, GPT, answer, said, scripted_rows, write_rows
 
@@ -29,7 +29,7 @@ def test_one_call_warms_the_cache_and_the_summary_says_what_was_read(server, jud
 
 
 def test_the_others_do_not_wait_long_for_a_first_call_that_hangs(server, monkeypatch):
-    monkeypatch.setattr(warm_up, "_LONGEST_WAIT", 0.1)
+    monkeypatch.setattr(backoff, "_WARM_UP_SECONDS", 0.1)
     scorer = Scorer(CLAUDE, settings=Settings(timeout=2))
     list(scorer.score_many([answer("[[standin fault=hang times=1]]"), answer("Next.")]))
     assert "hang" in server.received[-1].judged

@@ -103,7 +103,7 @@ def test_processes_that_create_the_cache_at_once_lose_nothing():
     code = """
 import sys
 from pathlib import Path
-from caims_core._base.cache import ReplyCache
+from caims_core._models.cache import ReplyCache
 print(flush=True); input()
 for round in range(30):
     ReplyCache(Path(f"c{round}")).put(sys.argv[1], "m", "reply")"""

@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 
 from caims_core import ConfigError, Message, Scorer, Settings
-from caims_core._citations import desk, transport
+from caims_core._citations import lookups as transport
 from cli_support import caims, printed
 from standin_registry import FEED
 from support import CLAUDE, GPT, Scripted, answer, in_turn, marks, said, unused_url
@@ -188,7 +188,7 @@ def test_answers_are_cached_until_they_expire(registry, monkeypatch):
         assert statuses(checked(f"{DOI} and PMID 99")) == ["verified", "not_found"]
     assert len(registry.requests) == 3
     later = time.time() + 2 * 86400
-    monkeypatch.setattr(desk.time, "time", lambda: later)
+    monkeypatch.setattr(transport.time, "time", lambda: later)
     checked(f"{DOI} and PMID 99")
     assert [request["query"].get("id") for request in registry.requests[3:]] == ["99"]
 

@@ -1,4 +1,5 @@
 import asyncio
+import contextvars
 import itertools
 import multiprocessing
 import pickle
@@ -10,6 +11,8 @@ import pytest
 
 from caims_core import Reply, Scorer, Settings
 from support import GPT, Scripted, answer, marks
+
+SAMPLE = contextvars.ContextVar("sample", default=None)
 
 
 def test_the_sync_api_works_inside_a_running_loop_without_patching_it(server, judge):
@@ -119,3 +122,81 @@ def test_cancelling_one_caller_leaves_another_with_the_same_call_unharmed(server
         return (await second).score
 
     assert asyncio.run(race()) == 70
+
+
+class OnOneLoop(Scripted):
+    """Like a client that belongs to the loop on which it was made."""
+
+    async def complete(self, request, /):
+        self.seen = threading.current_thread(), SAMPLE.get()
+        return await super().complete(request)
+
+
+@pytest.mark.parametrize("backend", ["asyncio", "trio"])
+def test_an_async_model_is_called_on_its_callers_loop_and_in_its_context(backend):
+    model = OnOneLoop()
+
+    async def host():
+        SAMPLE.set("sample 7")
+        return await Scorer(model, samples=2).score_async(answer())
+
+    assert anyio.run(host, backend=backend).status == "ok"
+    assert model.seen == (threading.current_thread(), "sample 7")
+
+
+@pytest.mark.parametrize("backend", ["asyncio", "trio"])
+def test_cancelling_a_row_cancels_its_async_models_call(backend):
+    ends = []
+
+    class Hanging(Scripted):
+        async def complete(self, request, /):
+            scope.cancel()
+            try:
+                await anyio.sleep_forever()
+            finally:
+                ends.append("cancelled")
+
+    async def host():
+        nonlocal scope
+        with anyio.CancelScope() as scope:
+            await Scorer(Hanging()).score_async(answer())
+
+    scope = None
+    anyio.run(host, backend=backend)
+    assert ends == ["cancelled"]
+
+
+def test_a_sync_call_does_not_wait_for_an_async_model_on_the_loop_that_it_blocks():
+    begun = asyncio.Event()
+
+    class FirstHangs(Scripted):
+        async def complete(self, request, /):
+            if not begun.is_set():
+                begun.set()
+                await asyncio.Event().wait()
+            return await super().complete(request)
+
+    scorer = Scorer(FirstHangs(), settings=Settings(concurrency=1))
+
+    async def notebook():
+        pending = asyncio.create_task(scorer.score_async(answer()))
+        await begun.wait()
+        score = scorer.score(answer()).score
+        pending.cancel()
+        return score
+
+    assert asyncio.run(notebook()) == 70
+
+
+def test_many_async_callers_do_not_each_take_a_thread(server):
+    scorer, most = Scorer(GPT, settings=Settings(concurrency=2)), set()
+    server.script = lambda request: marks()
+
+    async def host():
+        before = set(threading.enumerate())
+        await asyncio.gather(*(scorer.score_async(answer(number)) for number in range(60)))
+        most.update(t for t in set(threading.enumerate()) - before if t.name == "caims-worker")
+
+    asyncio.run(host())
+    assert len(server.received) == 60
+    assert len(most) < 20

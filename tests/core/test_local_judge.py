@@ -3,7 +3,6 @@
 import threading
 from pathlib import Path
 
-import anyio
 import pytest
 
 from caims_core import ConfigError, Interaction, Request, Rubric, Scorer, Settings
@@ -76,7 +75,7 @@ def test_one_pass_gives_what_the_plain_model_gives_for_each_question(keep_weight
     import torch
     from transformers import AutoModelForCausalLM
 
-    from caims_core._models.torch_loading import compute_in_float32
+    from caims_core._models.torch_engine import compute_in_float32
 
     engine = engine_of(TINY_MODEL)
     compute_in_float32(engine.model, keep_weights=keep_weights)
@@ -141,9 +140,9 @@ def test_a_prompt_past_the_window_is_unscored_with_the_fix():
 def test_it_serves_as_a_chat_model():
     model = resolve_model(f"hf/{TINY_MODEL}", Settings())
     question = turns("What is the capital of France? Answer in one sentence.")
-    reply = anyio.run(model.complete, Request(messages=question, max_tokens=60))
+    reply = model.send(Request(messages=question, max_tokens=60))
     assert ("Paris" in reply.text, reply.stop) == (True, "end")
-    assert anyio.run(model.complete, Request(messages=question, max_tokens=2)).stop == "length"
+    assert model.send(Request(messages=question, max_tokens=2)).stop == "length"
 
 
 def test_a_folder_without_a_model_is_a_set_up_error():

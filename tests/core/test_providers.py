@@ -4,7 +4,6 @@ import json
 import time
 from pathlib import Path
 
-import anyio
 import pytest
 
 from caims_core import ConfigError, Message, ModelError, Reply, Request, Scorer, Settings, Usage
@@ -276,7 +275,7 @@ def test_the_providers_prompt_cache_is_counted_at_its_own_price(server):
 def test_backends_serve_as_ordinary_chat_models(server, judge):
     messages = (Message(role="system", content="Be kind."), *turns("Hi", "Hello", "Bye"))
     request = Request(system="Be brief.", messages=messages, temperature=0.8)
-    reply = anyio.run(resolve_model(judge, Settings()).complete, request)
+    reply = resolve_model(judge, Settings()).send(request)
     assert (reply.text, reply.stop) == ("This is a stand-in reply.", "end")
     assert server.received[0].prompt == "Be brief.\n\nBe kind.\nHi\nHello\nBye"
     assert reply.parameters.get("temperature") == server.received[0].body.get("temperature")

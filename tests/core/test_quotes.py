@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from caims_core import Finding, Message, Scorer, ToolCall
 from caims_core._base.values import look_up
-from caims_core._scoring.quotes import Quotes
+from caims_core._judge.quotes import Quotes
 from support import Scripted, answer, fault, faults, turns
 
 

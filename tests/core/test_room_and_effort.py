@@ -4,7 +4,7 @@ import pytest
 
 import standin_services as services
 from caims_core import ConfigError, Request, Scorer, Settings
-from caims_core._models.room import seconds_for
+from caims_core._models.backend import seconds_for
 from caims_core.trust import compare
 from standin_services import room_of
 from support import CLAUDE, GPT, Scripted, answer, http_error, marks

@@ -43,7 +43,8 @@ def test_a_service_has_its_address_key_and_price(server, scorer, monkeypatch, na
     with pytest.raises(ConfigError, match=f"needs {provider.upper()}_API_KEY"):
         Scorer(name).score(answer())
     monkeypatch.setenv(f"{provider.upper()}_API_KEY", "key")
-    assert resolve_model(name, Settings()).call_now(lambda client: client.base_url.host) == host
+    with resolve_model(name, Settings()).client(1) as client:
+        assert client.base_url.host == host
     monkeypatch.setenv("OPENAI_ORG_ID", "org-private")
     server.script = lambda request: marks()
     verdict = scorer(name).score(answer())
@@ -166,7 +167,8 @@ def test_foundry(server, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_FOUNDRY_API_KEY", "foundry-key")
     monkeypatch.setenv("ANTHROPIC_FOUNDRY_RESOURCE", "shop")
     model = resolve_model("foundry/prod", Settings())
-    assert model.call_now(lambda client: client.base_url.host) == "shop.services.ai.azure.com"
+    with model.client(1) as client:
+        assert client.base_url.host == "shop.services.ai.azure.com"
     monkeypatch.setenv("FOUNDRY_BASE_URL", f"{server.url}/anthropic/")
     server.script = in_turn(http_error(400, "structured_outputs not supported"), marks())
     verdict = Scorer("foundry/claude-sonnet-5").score(answer())

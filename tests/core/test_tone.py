@@ -3,7 +3,7 @@
 import pytest
 
 from caims_core import ConfigError, Scorer, Settings
-from caims_core._scoring.tone import tone_of
+from caims_core._judge.tone import tone_of
 from cli_support import caims, printed
 from support import GPT, answer, said, turns
 

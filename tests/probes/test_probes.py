@@ -14,10 +14,10 @@ from audit_support import worked_example
 from caims_core import ConfigError, Message, ModelError, Reply, probes
 from caims_core.audit import assess
 from caims_core.probes import _findings
+from caims_core.probes._findings import auroc, difference
 from caims_core.probes._items import EXPERIMENTS, SUITE_VERSION
 from caims_core.probes._reference import ReferenceSubject
 from caims_core.probes._replies import Response, read_trial
-from caims_core.probes._statistics import auroc, difference
 from caims_core.probes._suite import Suite, headline_figures
 from cli_support import caims, printed
 from hosts_support import chat_model, lm_eval

@@ -15,8 +15,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from caims_core import ConfigError
+from caims_core._base import source as limits
 from caims_evals import read_interactions
-from caims_evals.readers import limits
 
 ROWS = [
     {"id": "007", "question": "Où, ça?", "response": 'Two\nlines; "quoted"', "team": "red"},

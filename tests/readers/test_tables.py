@@ -12,7 +12,7 @@ from pyarrow import feather, parquet
 
 from caims_core import ConfigError, Scorer
 from caims_evals import read_interactions, score_table
-from caims_evals.readers import limits
+from caims_evals.readers import arrow_tables, frames
 from support import CLAUDE, scripted_rows
 
 pytestmark = pytest.mark.slow
@@ -76,8 +76,8 @@ def test_a_parquet_file_is_held_to_the_limits_once_unpacked(monkeypatch):
     pandas.DataFrame({"question": "Q", "response": ["x" * 1000] * 5000}).to_parquet(
         "repeats.parquet"
     )
-    monkeypatch.setattr(limits, "DOCUMENT_BYTES", 1_000_000)
-    monkeypatch.setattr(limits, "DEPTH", 5)
+    monkeypatch.setattr(arrow_tables, "DOCUMENT_BYTES", 1_000_000)
+    monkeypatch.setattr(frames, "DEPTH", 5)
     for name, cause in {
         "cut": "damaged or cut off",
         "deep": "nested 5",

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from caims_core import Scorer, Settings, read_verdicts
-from caims_evals.readers.analyses import saved_result
+from caims_evals.readers.saved import saved_result
 from cli_support import caims, printed
 from reference.python import MODULES
 from support import CLAUDE, GPT, answer, said

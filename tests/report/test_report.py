@@ -6,9 +6,9 @@ import pytest
 
 from browser_support import opened
 from caims_core import DISCLAIMER, ConfigError, Scorer, read_verdicts, report, trust
-from caims_core._scoring.notices import LOCAL_CAVEAT
+from caims_core._judge.parts import LOCAL_CAVEAT
 from caims_core.report import _scores
-from caims_evals.readers.analyses import saved_result
+from caims_evals.readers.saved import saved_result
 from cli_support import caims
 from saved_support import save_every_kind
 from support import KEYS, answer, said

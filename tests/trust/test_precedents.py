@@ -133,7 +133,7 @@ def test_saved_rows_that_saw_their_own_label_are_left_out_and_counted():
     "options, row, message",
     [
         ({"scope": "conversation"}, precedent("54"), "single turns"),
-        ({"precedents": "typo.csv"}, precedent("54"), "Cannot read the labels"),
+        ({"precedents": "typo.csv"}, precedent("54"), "Cannot read .*typo.csv"),
         ({}, precedent("54", "4"), r"labels\.csv, line 2: the label is '4'"),
         ({}, precedent("54", ""), "no label yet"),
         ({}, {"id": "a", "label": "pass"}, "needs its 'question' and 'response'"),
