@@ -1,5 +1,6 @@
 """The base of the package's own models, and the wrapper that makes a user's model one of them."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Hashable
 from functools import partial
@@ -15,6 +16,8 @@ from caims_core._models.prices import priced_usage
 from caims_core._models.protocol import ChatModel, Reply, Request
 
 T = TypeVar("T")
+_OWN_EFFORT = {r"claude-[a-z]+-[5-9]\b": "high", r"gpt-(5\.([5-9]|\d\d)|[6-9])": "medium"}
+_SMALL_BUDGET = 10  # dollars
 
 
 class Backend(ABC):
@@ -37,8 +40,20 @@ class Backend(ABC):
     """Whether its server would only queue a second request."""
     has_prompt_cache = False
     may_cut_prompts = True
+    may_loop = False
+    """Whether its server can write without end when it is bound to a schema, as vLLM can."""
     reports_parameters = True
     """Whether its replies say which of a request's parameters it sent."""
+
+    @property
+    def own_effort(self) -> str | None:
+        """How hard it thinks when it is not told."""
+        return next((one for name, one in _OWN_EFFORT.items() if re.search(name, self.name)), None)
+
+    @property
+    def fewest_cached_tokens(self) -> int:
+        """A provider caches no shorter prompt."""
+        return 4096 if re.search(r"claude-(haiku-4.5|opus-4.[56])", self.name) else 1024
 
     def refused(self) -> list[str]:
         """Return the parameters that its server has refused so far."""
@@ -90,7 +105,7 @@ class UsersModel(Backend):
         self._model, self._settings = model, settings
 
     def send(self, request: Request, /) -> Reply:
-        seconds = seconds_for(request, self._settings)
+        seconds = seconds_for(self, request, self._settings)
         try:
             reply = awaited(partial(self._model.complete, request), seconds)
         except TimeoutError:
@@ -134,8 +149,11 @@ FEWEST_TOKENS = 500
 _FOR_EFFORT = {"medium": 2 * USUAL_TOKENS, "high": 4 * USUAL_TOKENS}
 
 
-def max_tokens_for(settings: Settings) -> int:
-    return settings.max_tokens or _FOR_EFFORT.get(settings.effort or "", USUAL_TOKENS)
+def max_tokens_for(model: Backend, settings: Settings) -> int:
+    """A budget must cover each call's worst case, so a small one starts with the usual limit."""
+    is_small = settings.max_cost is not None and settings.max_cost < _SMALL_BUDGET
+    effort = settings.effort or (None if is_small else model.own_effort)
+    return settings.max_tokens or _FOR_EFFORT.get(effort or "", USUAL_TOKENS)
 
 
 def with_max_tokens(request: Request, max_tokens: int | None) -> Request:
@@ -146,9 +164,10 @@ def with_max_tokens(request: Request, max_tokens: int | None) -> Request:
     )
 
 
-def seconds_for(request: Request, settings: Settings) -> float:
+def seconds_for(model: Backend, request: Request, settings: Settings) -> float:
     """Return the time limit of one attempt."""
-    stretch = (request.max_tokens or 0) / USUAL_TOKENS
+    thinking = _FOR_EFFORT.get(request.effort or model.own_effort or "", 0)
+    stretch = max(request.max_tokens or 0, thinking) / USUAL_TOKENS
     return settings.timeout * (stretch if stretch > 1 and not is_given(settings, "timeout") else 1)
 
 

@@ -16,10 +16,10 @@ from caims_core._models.protocol import Request
 from caims_core._models.rejections import Rejection
 
 ATTEMPTS = 6
+_ATTEMPTS_IN_A_MINUTE = 9  # their waits outlast a quota that is counted by the minute
 _FIRST_WAIT, _LONGEST_WAIT = 0.5, 60.0
 _WARM_UP_SECONDS = 4.0  # the cache can be read once the reply has begun, which we do not see
 _WARM_SECONDS = 270.0  # Anthropic keeps an unused entry for five minutes
-_SHORTEST_CACHED = 4000  # characters; providers cache from 1,024 tokens
 _jitter = random.SystemRandom()  # leaves the user's seeded generator alone
 
 
@@ -72,6 +72,10 @@ class Backoff:
     def attempts_for(self, error: BaseException) -> int:
         if not (isinstance(error, ModelError) and error.retryable):
             return 1
+        if error.kind == "not_json":  # the provider's own check of a reply, which is as any other
+            return 2
+        if error.kind == "rate_limit" and getattr(error, "retry_after", None) is None:
+            return _ATTEMPTS_IN_A_MINUTE
         # A server that has never been there is a wrong address more likely than an outage, and
         # waiting for it on every row would turn a typo into hours.
         return 1 if self.is_absent and error.kind == "unreachable" else ATTEMPTS
@@ -104,10 +108,8 @@ class Backoff:
 
         If that call fails, the next takes its place, within the same few seconds.
         """
-        if len(request.system or "") < _SHORTEST_CACHED:
-            yield
-            return
-        key, now = hash(request.system), time.monotonic()
+        # Another schema is another entry in that cache.
+        key, now = hash((request.system, str(request.json_schema))), time.monotonic()
         with self._lock:
             prompt = self._prompts.get(key)
             if prompt is None or now > prompt.used_at + _WARM_SECONDS:

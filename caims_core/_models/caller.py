@@ -32,7 +32,7 @@ from caims_core._models.backend import (
     with_max_tokens,
 )
 from caims_core._models.backoff import Backoff, retrying
-from caims_core._models.estimates import CostEstimate, estimate
+from caims_core._models.estimates import CostEstimate, estimate, is_cached
 from caims_core._models.names import shared_cache
 from caims_core._models.protocol import Reply, Request, Usage, total_usage
 from caims_core._models.quota import MAX_COST, Quota
@@ -242,7 +242,7 @@ class Caller:
         """Try until there is a reply, and add what each attempt cost to ``paid``."""
         try:
             model.prepare()
-            waits = model.has_prompt_cache and self.quota.warms_up
+            waits = model.has_prompt_cache and self.quota.warms_up and is_cached(model, request)
             with backoff.warming(request) if waits else nullcontext():
                 return retrying(backoff.attempts_for)(self._attempt, model, request, backoff, paid)
         except ConfigError as error:
@@ -296,7 +296,9 @@ class Caller:
             return request, 0
         price = estimate(model, request, self.settings.prices) or CostEstimate(0, 0, 0, 0)
         least = max(FEWEST_TOKENS, backoff.longest_reply or 0)
-        tokens = self.quota.budget.reserve(price, least, seconds_for(request, self.settings) + 1)
+        tokens = self.quota.budget.reserve(
+            price, least, seconds_for(model, request, self.settings) + 1
+        )
         is_whole = tokens == price.max_tokens
         return request if is_whole else with_max_tokens(request, tokens), price.at(tokens)
 

@@ -56,7 +56,7 @@ def estimate(
     priced = (model.name, None, prices)
     low = priced_usage(
         *(*priced, whole // _MOST_BYTES_PER_TOKEN, _SHORT_REPLY),
-        cache_read=system // _MOST_BYTES_PER_TOKEN,
+        cache_read=system // _MOST_BYTES_PER_TOKEN * is_cached(model, request),
     ).cost_usd
     prompt, worst = (
         priced_usage(
@@ -68,11 +68,17 @@ def estimate(
     )
     if low is None or prompt is None or worst is None:
         return None
-    share, long_reply = BATCH_SHARE if in_batch else 1, _THINKING.get(request.effort or "", 1)
+    effort = request.effort or model.own_effort or ""
+    share, long_reply = BATCH_SHARE if in_batch else 1, _THINKING.get(effort, 1)
     per_token = share * (worst - prompt) / max_tokens
     return CostEstimate(
         share * low, share * prompt, per_token, max_tokens, long_reply * _LONG_REPLY
     )
+
+
+def is_cached(model: Backend, request: Request) -> bool:
+    """Whether the system prompt is probably long enough for the provider's cache."""
+    return len(request.system or "") >= 4 * model.fewest_cached_tokens
 
 
 def require_prices(models: Iterable[Backend], settings: Settings) -> None:

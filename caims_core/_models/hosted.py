@@ -54,7 +54,7 @@ class HostedModel(Backend):
         self._base_url = given or provider.url
         self.fingerprint = json.dumps([name, public_url(given)])
         self.identity = self.fingerprint, client_variables()
-        self.one_at_a_time = provider.one_at_a_time
+        self.one_at_a_time, self.may_loop = provider.one_at_a_time, provider.may_loop
         self.may_cut_prompts = provider.may_cut_prompts or given is not None
         self.advice = Advice(
             provider.advice_on_key, provider.model_advice.replace("{model}", model)
@@ -94,7 +94,7 @@ class HostedModel(Backend):
         self._client.get()
 
     def send(self, request: Request, /) -> Reply:
-        attempt = partial(self._post, seconds_for(request, self._settings))
+        attempt = partial(self._post, seconds_for(self, request, self._settings))
         return self._negotiator.send(request, attempt, self.optional(request))
 
     def _post(self, seconds: float, request: Request, without: frozenset[str]) -> Reply:

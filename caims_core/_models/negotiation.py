@@ -1,5 +1,6 @@
 """Finds out what a server refuses, be it a parameter or a token limit, and goes without."""
 
+import math
 import re
 import threading
 from collections import Counter
@@ -64,6 +65,8 @@ class Negotiator:
         self.refused: frozenset[str] = frozenset()
         self._suspected: Counter[str] = Counter()
         self._lock = threading.Lock()
+        self._refused_schema = math.inf
+        """The size of the smallest schema that was refused."""
         self._limits: dict[int, int] = {}
         """Each smaller limit that worked, and the size of the shortest prompt that needed it."""
 
@@ -76,6 +79,9 @@ class Negotiator:
         """Call ``attempt`` with less and less until the server accepts the rest."""
         request = first = self._fitted(request)
         without, crashed = self.refused, set[str]()
+        schema = len(str(request.json_schema)) if request.json_schema else 0
+        if schema < self._refused_schema:  # a large one's refusal says nothing of a smaller one
+            without -= {"json_schema"}
         while True:
             try:
                 reply = attempt(request, without)
@@ -94,7 +100,10 @@ class Negotiator:
         with self._lock:
             proofs = {name: self._suspected[name] + 1 for name in crashed & without}
             self._suspected = Counter(proofs)
-            self.refused |= without - {name for name in crashed if proofs.get(name, 0) < _PROOFS}
+            proven = without - {name for name in crashed if proofs.get(name, 0) < _PROOFS}
+            self.refused |= proven
+            if "json_schema" in proven:
+                self._refused_schema = min(self._refused_schema, schema)
             if request is not first and (max_tokens := request.max_tokens):
                 self._limits[max_tokens] = min(
                     self._limits.get(max_tokens, size := _size(request)), size

@@ -100,6 +100,7 @@ class OpenAIModel(HostedModel):
             raise ModelError("The reply holds no choice.", kind="server_error", retryable=True)
         choice = completion["choices"][0]
         message, stop = choice.get("message") or {}, choice.get("finish_reason")
+        stop = stop and str(stop).partition(":")[0]  # Gemini adds its filter's name
         reply = Reply(
             text=message.get("refusal") or _text_of(message, parameters),
             stop="refusal" if message.get("refusal") else _STOPS.get(stop, "end"),

@@ -11,6 +11,7 @@ from caims_core._base.errors import ConfigError
 Api = Literal["anthropic", "bedrock", "vertex", "foundry", "openai", "azure"]
 NEW_LIMIT_FIRST = ("max_completion_tokens", "max_tokens")
 _NEVER = "(?!)"
+_FIXED_TEMPERATURE = r"^(o\d|gpt-5(-mini|-nano|-\d{4}|$)|gpt-5\.([5-9]|\d\d)|gpt-[6-9])"
 _NOT_CLAUDE = r"(^|[./])(gemini|gemma|gpt|llama|meta|amazon|mistral|deepseek|qwen|cohere|openai)"
 
 
@@ -32,6 +33,7 @@ class Provider:
     one_at_a_time: bool = False
     """Whether it queues further requests, which would then run into our timeout."""
     may_cut_prompts: bool = False
+    may_loop: bool = False
     is_router: bool = False
     """Whether it passes requests on, dropping parameters in silence and stating the cost."""
     limit_names: tuple[str, ...] = NEW_LIMIT_FIRST[::-1]
@@ -64,7 +66,7 @@ def own_server(name: str) -> Provider:
         f"Check the model's name, and that {plain.url_variables[0]} ends as the server expects, "
         "usually in /v1."
     )
-    return replace(plain, needs_key=False, may_cut_prompts=True, model_advice=advice)
+    return replace(plain, needs_key=False, may_cut_prompts=True, may_loop=True, model_advice=advice)
 
 
 PROVIDERS = {
@@ -108,6 +110,7 @@ PROVIDERS = {
         has_batches=True,
         limit_names=NEW_LIMIT_FIRST,
         effort_excludes_temperature=True,
+        keeps_own_temperature=_FIXED_TEMPERATURE,
         takes_breakpoint=r"^gpt-(5\.([6-9]|\d\d)|[6-9])",
     ),
     "azure": Provider(
@@ -120,6 +123,7 @@ PROVIDERS = {
         model_advice="Check the deployment's name, AZURE_OPENAI_ENDPOINT and OPENAI_API_VERSION.",
         limit_names=NEW_LIMIT_FIRST,
         effort_excludes_temperature=True,
+        keeps_own_temperature=_FIXED_TEMPERATURE,
     ),
     "gemini": replace(
         _compatible("gemini", "https://generativelanguage.googleapis.com/v1beta/openai", "google"),

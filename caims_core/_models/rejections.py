@@ -27,6 +27,7 @@ _TOO_LONG = re.compile(
     r"context[_ ](length|size|window|limit)|(prompt|input) is too long|max(imum)?[_ ]model[_ ]len",
     re.I,
 )
+_STATED_WAIT = re.compile(r'(?:"retryDelay": "|retry in )(\d{1,6}(?:\.\d+)?)s')  # Gemini's
 _NEVER_FITS = re.compile(r"request too large", re.I)  # for a whole minute's tokens
 
 
@@ -55,7 +56,16 @@ def from_status(name: str, error: Any, advice: Advice) -> CaimsError:
     is_flagged = status == 403 and _FLAGGED.search(f"{codes} {words}")
     if _BLOCKED.search(codes) or (status in (400, 403) and _BLOCKED.search(words)) or is_flagged:
         return ModelError(f"The provider's content filter blocked it ({said}).", kind="blocked")
-    if status == 402 or _NO_CREDIT_CODE.search(codes) or _NO_CREDIT_TEXT.search(words):
+    if "json_validate_failed" in codes:  # Groq checks a reply itself
+        message = f"The provider found the reply to be no valid JSON ({said})."
+        return ModelError(message, kind="not_json", retryable=True)
+    body = json.dumps(getattr(error, "body", None), default=str)
+    wait = _retry_after(getattr(getattr(error, "response", None), "headers", {}))
+    if wait is None and (stated := _STATED_WAIT.search(body)):
+        wait = float(stated[1])
+    if status == 402 and "in_flight_budget" in body:
+        status = 429  # OpenRouter holds credit for the calls in flight, and then gives it back
+    elif status == 402 or _NO_CREDIT_CODE.search(codes) or _NO_CREDIT_TEXT.search(words):
         return ConfigError(
             f"{name} is out of credit ({said}). Add credit or raise the spend limit."
         )
@@ -66,9 +76,10 @@ def from_status(name: str, error: Any, advice: Advice) -> CaimsError:
     kind = _kind(status, f"{codes} {words}")
     retryable = kind in ("rate_limit", "server_error")
     fix = " Shorten the row, or use a judge with higher limits." * (kind == "too_long")
+    fix += " To stay within a provider's rate, set rpm (--rpm)." * (kind == "rate_limit")
     rejection = Rejection(f"{said}.{fix}", kind=kind, retryable=retryable)
     rejection.status, rejection.detail = status, f"{codes} {words}"
-    rejection.retry_after = _retry_after(getattr(getattr(error, "response", None), "headers", {}))
+    rejection.retry_after = wait
     return rejection
 
 

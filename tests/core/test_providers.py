@@ -32,7 +32,7 @@ def test_claude_gets_a_plain_request_with_a_cacheable_rubric(server):
     body = server.received[0].body
     assert set(body) == {"model", "max_tokens", "system", "messages", "output_config"}
     assert body["system"][0]["cache_control"] == {"type": "ephemeral"}
-    assert parameters(verdict) == {"max_tokens": 8000, "json_schema": True}
+    assert parameters(verdict) == {"max_tokens": 32000, "json_schema": True}
     assert verdict.provenance.judges[0].served_model == "claude-sonnet-5"
 
 

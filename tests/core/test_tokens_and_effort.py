@@ -5,8 +5,9 @@ import pytest
 import standin_services as services
 from caims_core import ConfigError, Request, Scorer, Settings
 from caims_core._models.backend import seconds_for
+from caims_core._models.names import resolve_model
 from caims_core.trust import compare
-from standin_services import room_of
+from standin_services import tokens_of
 from support import CLAUDE, GPT, Scripted, answer, http_error, marks
 
 
@@ -19,7 +20,7 @@ def test_a_refused_room_shrinks_and_is_remembered_and_cached(server, judge, serv
     server.script = services.window(service)
     verdicts = [scored(judge, answer(text)) for text in "ABA"]
     assert [(v.score, v.usage.calls) for v in verdicts] == [(70, 1), (70, 1), (70, 0)]
-    assert [*map(room_of, server.received)] == [8000, 4000, 4000]
+    assert [*map(tokens_of, server.received)][-3:] == [8000, 4000, 4000]
     assert 4000 in verdicts[0].provenance.judges[0].parameters.values()
 
 
@@ -28,7 +29,7 @@ def test_a_long_row_takes_no_room_from_short_ones_and_one_that_never_fits_fails(
     rows = [answer("long text " * n) for n in (4800, 9000, 1)]
     long, too_long, short = (scored(GPT, row, max_chars=100_000) for row in rows)
     assert (long.score, too_long.failures[0].kind, short.score) == (70, "too_long", 70)
-    assert room_of(server.received[-1]) == 8000
+    assert tokens_of(server.received[-1]) == 8000
 
 
 def test_max_tokens_is_a_limit_and_no_part_of_the_cache_key(server, judge):
@@ -36,7 +37,7 @@ def test_max_tokens_is_a_limit_and_no_part_of_the_cache_key(server, judge):
     server.script = lambda request: marks() if len(server.received) > 1 else None
     assert scored(judge, row, max_tokens=1500).score == 70
     assert scored(judge, row).readings[0].cached
-    assert [*map(room_of, server.received)] == [1500, 1500]
+    assert [*map(tokens_of, server.received)] == [1500, 1500]
 
 
 @pytest.mark.parametrize("text", ["word " * 6000, "\u6771\u4eac\u306e\u5929\u6c17" * 700])
@@ -56,7 +57,7 @@ def test_effort_is_sent_keyed_and_recorded_only_when_set(server, judge):
     bodies = [request.body for request in server.received]
     sent = [b.get("reasoning_effort") or b.get("output_config", {}).get("effort") for b in bodies]
     assert (sent, again.readings[0].cached) == ([None, "low", "high"], True)
-    assert [*map(room_of, server.received)] == [8000, 8000, 32_000]
+    assert [*map(tokens_of, server.received)] == [32_000 if judge == CLAUDE else 8000, 8000, 32_000]
     assert "temperature" not in bodies[1]
     assert "effort" not in plain.provenance.model_dump_json()
     assert (low.provenance.effort, high.caveats) == ("low", plain.caveats)
@@ -85,4 +86,5 @@ def test_a_users_model_is_given_the_effort_and_a_bad_one_is_named(monkeypatch):
 
 def test_the_timeout_grows_with_the_room_unless_it_is_set():
     roomy = Request(messages=(), max_tokens=32_000)
-    assert [seconds_for(roomy, s) for s in (Settings(), Settings(timeout=120))] == [480, 120]
+    model = resolve_model(GPT, Settings())
+    assert [seconds_for(model, roomy, s) for s in (Settings(), Settings(timeout=120))] == [480, 120]
