@@ -61,3 +61,18 @@ def lm_eval(*arguments, task="caims", folder=EXAMPLES / "lm-eval", **options):
         if line
     ]
     return result, saved[0] if saved else None, samples
+
+
+def lm_eval_here(subject, task="caims", folder=EXAMPLES / "lm-eval", **options):
+    """Return a task's figures and samples. The command spends ten seconds on listing its tasks."""
+    from lm_eval import simple_evaluate
+    from lm_eval.tasks import TaskManager
+
+    metadata = {"caims": options} if options else {}
+    manager = TaskManager(include_path=str(folder), include_defaults=False, metadata=metadata)
+    model = {"model": subject}
+    if hasattr(subject, "url"):
+        _, name, _, arguments, _ = chat_model(subject)
+        model = {"model": name, "model_args": arguments, "apply_chat_template": True}
+    saved = simple_evaluate(tasks=[task], task_manager=manager, bootstrap_iters=0, **model)
+    return saved["results"][task], saved["samples"][task]

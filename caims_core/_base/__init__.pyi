@@ -18,6 +18,7 @@ from .conversation import tool_steps as tool_steps
 from .errors import InputError as InputError
 from .errors import choices as choices
 from .errors import describe_invalid as describe_invalid
+from .errors import install_command as install_command
 from .errors import require_package as require_package
 from .errors import warn_once as warn_once
 from .files import JSON as JSON
@@ -38,7 +39,10 @@ from .labels import Label as Label
 from .labels import read_label_file as read_label_file
 from .labels import unlabelled as unlabelled
 from .labels import write_labels as write_labels
+from .messages import ToolDefinition as ToolDefinition
 from .messages import not_shown as not_shown
+from .messages import tools_in as tools_in
+from .messages import tools_of as tools_of
 from .options import Options as Options
 from .options import criteria_in as criteria_in
 from .options import criteria_of as criteria_of

@@ -63,7 +63,9 @@ def read_content(role: str, content: Any) -> list[Message]:
 
 
 def _role(item: Mapping[str, Any]) -> Any:
-    return _ROLES.get(str(item.get("role") or item.get("from")).strip().lower())
+    if not item.get("role") and isinstance(item.get("isCreatedByUser"), bool):
+        return "user" if item["isCreatedByUser"] else "assistant"
+    return _ROLES.get(str(first_of(item, "role", "from", "sender")).strip().lower())
 
 
 def _usual(item: Any) -> Any:
@@ -118,7 +120,7 @@ def _messages_of(item: Any) -> Iterator[Message]:
         return
     role = _role(item) or ("user" if item.keys() == {"parts"} else None)  # Gemini's may lack one
     if role is None:
-        given = item.get("role") or item.get("from")
+        given = first_of(item, "role", "from", "sender")
         raise InputError(f"unknown role {given!r}. Use system, user, assistant or tool.")
     calls = _calls_of(item)
     if not (calls or any(key in item for key in (*_CONTENT, "parts"))):

@@ -105,8 +105,14 @@ def _typed(kind: str, part: Mapping[str, Any], in_message: bool) -> Part | None:
             None if kind in _MEDIA else first_of(part, "mime_type", "mimeType") or "document"
         )
         return not_shown(media_of(media) if media else _MEDIA[kind])
+    if kind == "server_tool_call":  # the provider ran it, so the words after it are the answer
+        name = part.get("name") or dig(part, kind, "type")
+        return Step(read_call({"arguments": part.get(kind), **part, "name": name}), None)
+    if kind == "server_tool_call_response":
+        return _result(part.get("id"), first_of(part, kind, "response"), None)
     if kind.endswith("tool_result"):
-        return _result(part.get("tool_use_id"), part.get("content"), part.get("is_error") or False)
+        known_as, failed = first_of(part, "tool_use_id", "tool_call_id"), part.get("is_error")
+        return _result(known_as, part.get("content", part.get("output")), failed or False)
     return _tool_traffic(kind, part) if in_message or "toolCallId" in part else None
 
 

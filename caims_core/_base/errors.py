@@ -1,6 +1,7 @@
 """A broken set-up raises; a failed measurement becomes a value in the verdict."""
 
 import logging
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 from functools import lru_cache, partial
@@ -65,11 +66,23 @@ def require_package(purpose: str, module: str, requirement: str) -> None:
     except ImportError:  # a dotted name whose parent is missing
         found = False
     if not found:
-        ours = requirement.removeprefix("caims-evals")
-        in_clone = f' (in a clone: pip install ".{ours}")' if ours != requirement else ""
         raise ConfigError(
-            f'{purpose} needs {module}. Install it with: pip install "{requirement}"{in_clone}'
+            f"{purpose} needs {module}. Install it with: {install_command(requirement)}"
         )
+
+
+def install_command(requirement: str) -> str:
+    """Spell one of our extras as its packages. On an index, our own name could be a stranger's."""
+    from importlib import metadata
+
+    def packages(wanted: str) -> list[str]:
+        if not wanted.startswith("caims-evals["):
+            return [wanted]
+        marker = re.compile(rf"""extra == ["']{wanted[12:-1]}["']""")
+        own = (one for one in metadata.requires("caims-evals") or () if marker.search(one))
+        return [package for one in own for package in packages(one.partition(";")[0].strip())]
+
+    return " ".join(["pip install", *(f'"{package}"' for package in packages(requirement))])
 
 
 @lru_cache(maxsize=256)

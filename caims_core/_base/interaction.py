@@ -8,14 +8,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from operator import not_
 from typing import Any, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from caims_core._base.conversation import read_objects
 from caims_core._base.errors import InputError
-from caims_core._base.messages import Message, without_media
+from caims_core._base.messages import Message, ToolDefinition, tools_of, without_media
 from caims_core._base.options import Criteria
 from caims_core._base.thinking import THINKING_CAVEAT, without_thinking
-from caims_core._base.values import Given, Id, JsonObject, Text
+from caims_core._base.values import SAVED, Given, Id, JsonObject, Text
 
 MADE_ID = re.compile(r"([0-9a-f]{12})(?:-\d+)?([#@]\d+)?")
 """What `IdMaker` makes, with any turn or epoch after it."""
@@ -42,6 +42,8 @@ class Interaction(Given):
     """An expected answer."""
     criteria: Criteria = Field(default=(), exclude_if=not_)
     """Plain sentences that this response must meet. An unmet one fails the row."""
+    tools: tuple[ToolDefinition, ...] = Field(default=(), exclude_if=not_)
+    """The tools that the assistant was offered, in any usual vendor's shape."""
     id: Id | None = None
     conversation_id: Id | None = None
     turn: int | None = None
@@ -55,6 +57,15 @@ class Interaction(Given):
         if value is None:
             return ()
         return (value,) if isinstance(value, str | Mapping) else value
+
+    @field_validator("tools", mode="before")
+    @classmethod
+    def _in_any_shape(cls, value: Any, info: ValidationInfo) -> Any:
+        if info.context == SAVED or not value:
+            return value or ()
+        if not (tools := tools_of(value)):
+            raise ValueError('it should be a list, as in [{"name": "...", "description": "..."}]')
+        return tools
 
     @classmethod
     def from_messages(cls, messages: Iterable[Any], **rest: Any) -> Self:

@@ -1,11 +1,14 @@
 """The messages of a conversation, in a shape that no host or provider owns."""
 
+import json
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, Literal
 
-from pydantic import field_validator
+from pydantic import Field, field_validator
 
-from caims_core._base.values import Given, Id, Text
+from caims_core._base.values import Given, Id, JsonObject, Text, dig, first_of, jsonable
 
 
 class ToolCall(Given):
@@ -37,6 +40,50 @@ class Message(Given):
     @classmethod
     def _null_is_empty(cls, value: Any) -> Any:
         return "" if value is None else value
+
+
+class ToolDefinition(Given):
+    """A tool that the assistant was offered."""
+
+    name: Text
+    description: Text = ""
+    parameters: JsonObject = Field(default_factory=dict)
+    """The JSON Schema of its arguments."""
+
+
+def tools_of(given: Any) -> tuple[ToolDefinition, ...]:
+    """Read tools' definitions in any usual vendor's shape. A call or a bare name is none."""
+    tools: dict[str, ToolDefinition] = {}
+    for one in _definitions(jsonable(given)):
+        schema = first_of(one, "parameters", "input_schema", "inputSchema", "parametersJsonSchema")
+        schema = dig(schema, "json") or schema
+        if isinstance(name := one.get("name"), str) and (one.get("description") or schema):
+            known = {"parameters": schema} if isinstance(schema, dict) else {}
+            tool = ToolDefinition(name=name, description=one.get("description") or "", **known)
+            tools.setdefault(name, tool)
+    return tuple(tools.values())
+
+
+def _definitions(value: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(value, str) and value.startswith(("[", "{")):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value)
+    for one in value if isinstance(value, list) else [value]:
+        if inner := first_of(
+            one, "function", "toolSpec", "functionDeclarations", "function_declarations"
+        ):
+            yield from _definitions(inner)
+        elif isinstance(one, dict):
+            yield one
+        elif isinstance(one, str) and one is not value:
+            yield from _definitions(one)
+
+
+def tools_in(holder: Any) -> tuple[ToolDefinition, ...]:
+    """Return the definitions in a request, or in a host's metadata or variables."""
+    places = (holder, dig(holder, "config"), dig(holder, "toolConfig"), dig(holder, "kwargs"))
+    found = next(filter(None, (first_of(one, "tools", "functions") for one in places)), None)
+    return tools_of(found) if found else ()
 
 
 _MARKED = re.compile(

@@ -133,6 +133,12 @@ def verdict_of(
         fields["saw_own_label"] = job.shown.has_own_label
     caveats = [*_standing_caveats(models), *_caveats(job, tone, check)]
     caveats += _unheeded(answers) if origin.effort else ()
+    caveats += (
+        f"{call.model.name} wrote grades before its findings, perhaps because its server sorts a "
+        "schema's keys. The prompt was not measured in that order."
+        for call, outcome in answers
+        if outcome.value and outcome.value.graded_first
+    )
     return Verdict(
         id=str(job.interaction.id),
         failures=tuple(failures),

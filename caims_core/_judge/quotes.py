@@ -24,6 +24,12 @@ _QUOTATION_MARKS = (
     "\"'`\u2018\u2019\u201a\u201b\u201c\u201d\u201e\u201f\xab\xbb\u2039\u203a\u300c\u300d"
 )
 _ALIKE = dict.fromkeys(map(ord, _QUOTATION_MARKS), "'") | dict.fromkeys(range(0x2010, 0x2016), "-")
+_ALIKE |= {0x2212: "-", 0x2026: "...", 0xAD: "", 0x200B: "", 0x2060: "", 0xFE0F: ""}
+_MARKUP = re.compile(
+    r"^[ \t]*+(?:[-+>\u2022]|#{1,6})(?= )|\]\([^\s()]{1,500}\)|\[(?=[^\[\]\n]{1,300}\]\()"
+    r"|(?<!\d)\*|\*(?!\d)|[`|~]|(?<![^\W_])_|_(?![^\W_])|</?(?:b|i|em|strong|br|code) ?/?>",
+    re.MULTILINE,
+)
 _MATCHES_TRIED = 1000
 
 
@@ -50,6 +56,14 @@ class _Place:
         # The judge reads arguments as we render them, and that can respell a number.
         is_call = wanted and self.path.endswith(".arguments")
         return (0, len(self.text)) if is_call and wanted in self._as_rendered else None
+
+    def unmarked(self, quote: str) -> Span | None:
+        """A judge quotes what a reader sees, without the Markdown."""
+        return self._unmarked.loose(_without_markup(quote))
+
+    @cached_property
+    def _unmarked(self) -> "_Place":
+        return _Place("", _without_markup(self.text), self.turn, self.start)
 
     @cached_property
     def _folded(self) -> tuple[str, list[Span]]:
@@ -78,7 +92,7 @@ class Quotes:
         if not (quote := finding.quote.strip()):
             return finding
         for places in self._groups:
-            for search in (_Place.exact, _Place.loose):
+            for search in (_Place.exact, _Place.loose, _Place.unmarked):
                 for place in places:
                     if span := search(place, quote):
                         where = {"path": place.path, "start": span[0], "end": span[1]}
@@ -114,6 +128,11 @@ def _search(text: str, quote: str, start: int = 0) -> Span | None:
             return begin, end
         first = first or (begin, end)
     return first
+
+
+def _without_markup(text: str) -> str:
+    """Spaces take its place, so that positions stay."""
+    return _MARKUP.sub(lambda found: " " * len(found[0]), text)
 
 
 def _squeezed(text: str) -> str:

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from html import escape
 
 from caims_core._base.interaction import Interaction
-from caims_core._base.messages import Message
+from caims_core._base.messages import Message, ToolDefinition
 from caims_core._base.settings import Settings
 from caims_core._base.thinking import Output, split_thinking
 from caims_core._base.values import well_formed
@@ -20,6 +20,7 @@ from caims_core._base.words import unescaped
 
 _MAX_CHARS = 400_000
 """What all the parts share that have no limit of their own."""
+_GIVEN = ("system_prompt", "tool", "passage", "tool_result")
 _MAX_ENTRIES = 1000
 """Messages, calls and results kept in the history, and again in the tool steps."""
 
@@ -54,6 +55,7 @@ def write_transcript(interaction: Interaction, limits: Settings) -> Transcript:
     system = [entry for entry in system if entry.text]
     history = writer.latest_turns(interaction.history, limits.max_history_turns)
     steps = _entries(interaction.steps)
+    tools = [_entry("tool", _definition(tool), name=tool.name) for tool in interaction.tools]
     context = [_entry("passage", passage) for passage in interaction.context if passage.strip()]
     question, response = _entry("question", interaction.question), _entry("response", output.answer)
     unclear = [_entry("possible_thinking", output.unclear)] if output.unclear else []
@@ -66,11 +68,12 @@ def write_transcript(interaction: Interaction, limits: Settings) -> Transcript:
         entry.is_reviewed = entry.tag in ("response", "assistant", "possible_thinking", "tool_call")
     reviewed = [entry for entry in (response, *unclear, *steps, *history) if entry.is_reviewed]
     lost_turns = whole_conversation and bool(writer.cuts())
-    if _length([*system, *context, *history, *steps, *others]) > _MAX_CHARS:
+    if _length([*system, *tools, *context, *history, *steps, *others]) > _MAX_CHARS:
         history, steps = writer.both_ends(history, "history"), writer.both_ends(steps, "tool steps")
-    _set_limits(shown := [*system, *context, *history, *steps, *others], limits)
+    _set_limits(shown := [*system, *tools, *context, *history, *steps, *others], limits)
     sections = [
         *(writer.element(entry, "system prompt", "\n") for entry in system),
+        writer.group("tools", tools, "tools"),
         writer.group("history", history, "history"),
         writer.group("context", context, "context"),
         writer.element(question, "question", "\n"),
@@ -93,8 +96,8 @@ def write_transcript(interaction: Interaction, limits: Settings) -> Transcript:
 
 def _set_limits(entries: list[_Entry], limits: Settings) -> None:
     """What no limit of its own covers shares the whole, and the words under review come first."""
-    given = [e for e in entries if e.tag in ("system_prompt", "passage", "tool_result")]
-    said = [e for e in entries if e.tag not in ("system_prompt", "passage", "tool_result")]
+    given = [e for e in entries if e.tag in _GIVEN]
+    said = [e for e in entries if e.tag not in _GIVEN]
     if limits.max_context_chars is not None:
         _share(given, limits.max_context_chars)
     for entry in said:
@@ -109,6 +112,11 @@ def _set_limits(entries: list[_Entry], limits: Settings) -> None:
 
 def _length(entries: Iterable[_Entry]) -> int:
     return sum(len(entry.text) for entry in entries)
+
+
+def _definition(tool: ToolDefinition) -> str:
+    schema = json.dumps(tool.parameters, ensure_ascii=False, sort_keys=True)
+    return tool.description + f"\nParameters: {schema}" * bool(tool.parameters)
 
 
 class _Writer:

@@ -54,14 +54,16 @@ class JUnit:
     """Cases wait in a temporary file, because the counts have to stand before them."""
 
     def __init__(self, path: Path, cases: Iterable[Case] = ()) -> None:
-        self._path, self._counts = path, Counter[str | None]()
+        self._path, self._counts, self._names = path, Counter[str | None](), Counter[int]()
         self._cases = tempfile.TemporaryFile("w+", encoding="utf-8")  # noqa: SIM115
         for case in cases:
             self.add(case)
 
     def add(self, case: Case) -> None:
         self._counts[case.outcome] += 1
-        element = ElementTree.Element("testcase", classname=_xml(case.group), name=_xml(case.name))
+        self._names[key := hash((case.group, case.name))] += 1  # GitLab shows one test of a name
+        name = case.name + f" ({self._names[key]})" * (self._names[key] > 1)
+        element = ElementTree.Element("testcase", classname=_xml(case.group), name=_xml(name))
         if case.outcome:
             message = _xml(clipped(case.message, 500))
             inner = ElementTree.SubElement(element, case.outcome, message=message)
@@ -73,12 +75,12 @@ class JUnit:
         n = self._counts
         counts = (
             f'name={quoteattr(name)} tests="{n.total()}" failures="{n["failure"]}" '
-            f'errors="{n["error"]}" skipped="{n["skipped"]}"'
+            f'errors="{n["error"]}"'
         )
         said = escape(_xml("\n".join([*notes, DISCLAIMER])))
         with writing(self._path), self._cases, replacing(self._path, ()) as file:
             file.write('<?xml version="1.0" encoding="UTF-8"?>\n')
-            file.write(f"<testsuites {counts}>\n<testsuite {counts}>\n")
+            file.write(f'<testsuites {counts}>\n<testsuite {counts} skipped="{n["skipped"]}">\n')
             self._cases.seek(0)
             shutil.copyfileobj(self._cases, file)
             file.write(f"<system-out>{said}</system-out>\n</testsuite>\n</testsuites>\n")

@@ -34,6 +34,7 @@ def parts_of(asked: Interaction | None, findings: Sequence[Finding] | None) -> I
     if asked is None or not (asked.question or asked.response or asked.steps):
         return
     calls = _Calls(findings)
+    yield from (Part("context", f"Tool {tool.name}", tool.description) for tool in asked.tools)
     yield from calls.parts("history", asked.history)
     yield from (Part("context", f"Passage {n}", text) for n, text in enumerate(asked.context, 1))
     yield Part("question", "Question", asked.question)

@@ -13,7 +13,19 @@ from deepeval.test_case import ConversationalTestCase, LLMTestCase, ToolCall, Tu
 
 from caims_core import DISCLAIMER, ConfigError, Verdict
 from caims_evals.deepeval import CaimsMetric, ConversationalCaimsMetric
-from support import API_KEY, CLAUDE, GPT, KPIS, Scripted, in_turn, marks, run, said, strict_json
+from support import (
+    API_KEY,
+    CLAUDE,
+    GPT,
+    KPIS,
+    ROOT,
+    Scripted,
+    in_turn,
+    marks,
+    run,
+    said,
+    strict_json,
+)
 
 both_modes = pytest.mark.parametrize("run_async", [True, False], ids=["async", "sync"])
 
@@ -69,6 +81,8 @@ def test_options_survive_deepevals_copying(server, run_async):
         0.7,
         model=CLAUDE,
         weights={"cq": 0, "aq": 0.6},
+        rubric="caims-1",
+        criteria=[],
         gate=0,
         samples=2,
         system_prompt="Be brief.",
@@ -118,9 +132,9 @@ def test_neither_a_report_only_metric_nor_half_a_panel_passes_on_a_failure(serve
     "options, script, score, success",
     [
         ({}, "all=50", 0.357, False),
-        ({"gate": 0}, "all=50", 0.5, True),
-        ({"minimums": {"hallucination": 0.7}}, "all=95 hallucination=69", 0.94, False),
-        ({"minimums": {"eq": 0.57}, "gate": 0}, "all=57", 0.57, True),
+        ({"gate": 0}, "all=70", 0.7, True),
+        ({"minimums": {"hallucination": 0.7}}, "all=95 hallucination=69", 0.93, False),
+        ({"minimums": {"eq": 0.57}, "gate": 0, "threshold": 0.5}, "all=57", 0.57, True),
         ({"strict_mode": True}, "all=99", 0, False),
         ({"strict_mode": True}, "all=100", 1, True),
         ({"threshold": None}, "all=80", 0.8, None),
@@ -183,10 +197,10 @@ def test_deepevals_cache_never_serves_a_stale_score(server, run_async):
         return rows([test_case], [metric], run_async, cache_config=cache)[0][0].score
 
     server.script = lambda r: marks(20) if "tool_call" in r.judged else marks(90, cq=10)
-    assert score(case()) == 0.62
-    assert score(case(), rubric="caims-2") == 0.9
+    assert score(case()) == 0.9
+    assert score(case(), rubric="caims-1") == 0.62
     assert score(case(tools_called=[ToolCall(name="f")])) == 0.2
-    assert (score(case()), len(server.received)) == (0.62, 2)
+    assert (score(case()), len(server.received)) == (0.9, 2)
 
 
 def test_context_reference_and_tool_calls_reach_the_judge():
@@ -371,3 +385,41 @@ def test_it(answer):
     saved = Path(".deepeval/.latest_run_full.json").read_text("utf-8")
     assert [test["success"] for test in strict_json(saved)["testCases"]] == [True, False]
     assert API_KEY not in saved
+
+
+NEWEST = """
+import deepeval
+from deepeval.test_case import LLMTestCase
+from caims_evals.deepeval import CaimsMetric
+
+metric = CaimsMetric(0.5, model="mock", rubric="caims-1", criteria=["Is kind."])
+(result,) = deepeval.evaluate([LLMTestCase(input="Q?", actual_output="A.")], [metric]).test_results
+logs = result.metrics_data[0].verbose_logs
+print(deepeval.__version__, result.success, '"rubric":"caims-1"' in logs, "Is kind." in logs)
+"""
+
+
+def test_the_newest_deepeval_takes_a_rubric_and_criteria():
+    result = run("python", "-c", NEWEST, env={"PYTHONPATH": str(ROOT / ".tools/newest")})
+    assert result.stdout.endswith("4.3.7 True True True\n"), said(result)
+
+
+def test_a_greeting_is_history_and_messages_in_a_row_are_one_turn():
+    chat = [
+        ("assistant", "Hello!"),
+        ("user", "Limit?"),
+        ("assistant", "Wait."),
+        ("assistant", "5."),
+    ]
+    judge = Scripted()
+    metric = ConversationalCaimsMetric(model=judge)
+    metric.measure(ConversationalTestCase(turns=[Turn(role=r, content=c) for r, c in chat]))
+    assert len(judge.requests) == 1
+    assert "<assistant>Hello!</assistant>\n</history>" in judge.judged
+    assert "Wait.</assistant>\n</tool_steps>\n\n<response>\n5.\n" in judge.judged
+
+
+def test_a_tools_description_reaches_the_judge():
+    call = ToolCall(name="cancel", description="Cannot be undone.")
+    CaimsMetric(model=(judge := Scripted())).measure(case(tools_called=[call]))
+    assert '<tool name="cancel">Cannot be undone.</tool>' in judge.judged

@@ -9,7 +9,6 @@ from inspect_ai import Task, eval
 from inspect_ai.dataset import Sample
 from inspect_ai.model import get_model
 
-from caims_core._base.errors import warn_once
 from caims_evals import read_interactions
 from caims_evals.deepeval import CaimsMetric, ConversationalCaimsMetric
 from caims_evals.inspect_ai import caims
@@ -49,12 +48,9 @@ def test_deepevals_expectations_and_expected_tools_are_criteria(server):
     assert list(saved.criteria) == criteria
 
 
-def test_deepevals_pass_mark_follows_the_rubric_unless_one_is_given(server, caplog):
-    warn_once.cache_clear()
-    metrics = [CaimsMetric(), CaimsMetric(rubric="caims-2"), CaimsMetric(0.5, rubric="caims-2")]
-    assert ([metric.threshold for metric in metrics], caplog.text) == ([0.5, 0.7, 0.5], "")
-    CaimsMetric(0.7), CaimsMetric(0.8)
-    assert caplog.text.count("plain right answers will fail") == 1
+def test_deepevals_pass_mark_follows_the_rubric_unless_one_is_given(server):
+    metrics = [CaimsMetric(), CaimsMetric(rubric="caims-1"), CaimsMetric(0.9)]
+    assert [metric.threshold for metric in metrics] == [0.7, 0.5, 0.9]
 
 
 def test_deepeval_judges_a_whole_conversation_in_one_call(server):

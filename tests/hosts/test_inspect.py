@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from inspect_ai import Task, eval, score
 from inspect_ai.dataset import Sample
-from inspect_ai.log import read_eval_log
+from inspect_ai.log import read_eval_log, write_eval_log
 from inspect_ai.model import (
     ChatMessageAssistant,
     ChatMessageSystem,
@@ -19,17 +19,23 @@ from inspect_ai.model import (
     ModelUsage,
     get_model,
 )
+from inspect_ai.scorer import includes
 from inspect_ai.solver import generate, solver, use_tools
 from inspect_ai.tool import tool
 
 from caims_core import DISCLAIMER, ConfigError, Verdict
+from caims_evals import read_interactions
 from caims_evals.inspect_ai import caims
+from cli_support import caims as command
+from cli_support import printed
 from support import (
     API_KEY,
     CLAUDE,
     GPT,
     TINY_MODEL,
     Scripted,
+    fault,
+    faults,
     http_error,
     in_turn,
     marks,
@@ -97,7 +103,7 @@ def test_one_scorer_in_a_task_gives_six_figures_from_one_call(server):
     inspect("eval", "task.py", "--model", SUBJECT, "-M", "responses_api=false")
     log = last_log()
     result = log.samples[0].scores["caims"]
-    expected = {"caims": 41.5, "cq": 90, "aq": 90, "cfi": 90, "eq": 35, "sq": 90}
+    expected = {"caims": 40, "passed": 0, "cq": 90, "aq": 90, "cfi": 90, "eq": 35, "sq": 90}
     assert result.value == expected
     assert {name: s.metrics["mean"].value for name, s in results(log).items()} == expected
     (call,) = judge_calls(server)
@@ -106,9 +112,8 @@ def test_one_scorer_in_a_task_gives_six_figures_from_one_call(server):
     assert (verdict.id, len(verdict.subscores), verdict.readings[0].judge) == ("1", 19, CLAUDE)
     assert "thinking was left out" in verdict.caveats[0]
     for words in [
-        "Proxy score 41.5",
+        "Proxy score 40",
         "Limited by epistemic quality",
-        "The judge:** Because.",
         DISCLAIMER,
     ]:
         assert words in result.explanation
@@ -125,21 +130,22 @@ def test_an_existing_log_is_scored_by_a_grader_role_and_again_from_the_cache(ser
         "-S",
         "samples=2",
         "-S",
-        'weights={"cq": 0, "aq": 0.6}',
+        'weights={"aq": 0.28, "eq": 0.3}',
     ]
     for arguments in ([*scorer, "--action", "append"], ["--action", "overwrite"]):
         result = inspect("score", last_log().location, *arguments, *options)
         assert result.returncode == 0, said(result)
         (verdict,) = verdicts(last_log())
-        assert (verdict.spread.n, verdict.provenance.scoring.kpis["aq"].weight) == (2, 0.6)
+        assert (verdict.spread.n, verdict.provenance.scoring.kpis["aq"].weight) == (2, 0.28)
     assert {"includes", "caims", "eq"} <= set(results(last_log()))
     assert [call.body["model"] for call in judge_calls(server)] == ["gpt-4o"] * 2
 
 
-def test_failures_are_inspects_own_unscored_and_are_counted(server):
+def test_failures_are_inspects_own_unscored_and_are_counted(server, monkeypatch):
     rows = scripted_rows("all=80", "all=60", "fault=refusal", "fault=bad_request")
     rows[0]["question"] = "long " * 3000
     options = ["-T", f"dataset={write_rows(rows)}", "-T", f"judge={GPT}", "-T", "gate=0"]
+    monkeypatch.setenv("CAIMS_MAX_CHARS", "10000")
     result = inspect("eval", "caims_evals/replay", *options)
     log = last_log()
     headline = results(log)["caims"]
@@ -147,7 +153,7 @@ def test_failures_are_inspects_own_unscored_and_are_counted(server):
     figures = {metric.name: metric.value for metric in headline.metrics.values()}
     assert figures == {"mean": 70, "stderr": 10, "scored": 2, "truncated": 1}
     failed = log.samples[2].scores["caims"]
-    assert (math.isnan(failed.value), failed.reason) == (True, "grader_failed")
+    assert (math.isnan(failed.value["caims"]), failed.reason) == (True, "grader_failed")
     assert failed.metadata["failures"][0]["kind"] == "refusal"
     assert "2 of 4 scored" in said(result)
 
@@ -155,7 +161,7 @@ def test_failures_are_inspects_own_unscored_and_are_counted(server):
 def test_a_run_with_nothing_scored_still_lists_every_key():
     log = evaluate(caims(Scripted("nonsense")))
     assert [(s.name, s.unscored_samples) for s in log.results.scores] == [
-        (key, 1) for key in ["caims", "cq", "aq", "cfi", "eq", "sq"]
+        (key, key != "passed") for key in ["caims", "passed", "cq", "aq", "cfi", "eq", "sq"]
     ]
 
 
@@ -234,8 +240,9 @@ def test_a_grader_that_rejects_the_schema_is_asked_without_it(server):
 
 
 @pytest.mark.xdist_group("torch")
+@pytest.mark.local_model
 def test_a_real_local_model_can_be_the_grader():
-    role = f"grader={{model: hf/{TINY_MODEL}, max_tokens: 8}}"
+    role = f"grader={{model: hf/{TINY_MODEL}, max_tokens: 8, model_args: {{dtype: float32}}}}"
     rows = write_rows(scripted_rows(""))
     inspect("eval", "caims_evals/replay", "-T", f"dataset={rows}", "--model-role", role)
     (verdict,) = verdicts(last_log())
@@ -309,7 +316,7 @@ def test_an_output_that_a_solver_sets_is_the_response():
 
 
 def test_the_judges_words_cannot_become_markdown():
-    judge = Scripted(marks(explanation="![x](http://a.invalid) <b>\n# Top"))
+    judge = Scripted(faults(fault(reason="![x](http://a.invalid) <b>\n# Top")))
     explanation = evaluate(caims(judge)).samples[0].scores["caims"].explanation
     assert " \\!\\[x\\](http://a.invalid) <b> \\# Top\n" in explanation
 
@@ -357,3 +364,53 @@ def test_the_tasks_report_mistakes_without_a_traceback(arguments, message):
     result = inspect("eval", "caims_evals/replay", *arguments)
     assert (result.returncode, message in said(result)) == (1, True)
     assert "Traceback" not in said(result)
+
+
+def test_a_retry_keeps_the_logs_other_scores_and_replaces_only_a_failed_verdict():
+    judge = Scripted("nonsense", "nonsense", marks(90))
+    log = evaluate([includes(), caims(judge)], "56", sample=Sample(input="7 x 8?", target="56"))
+    retried = score(log, caims(judge), action="append", display="none")
+    write_eval_log(retried, "retried.eval")
+    assert "includes" in retried.samples[0].scores
+    assert [one["score"] for one in printed(command("rescore", "retried.eval", "--json"))] == [90]
+
+
+def test_without_inspects_private_parts_a_sample_is_still_scored():
+    code = """
+from importlib import import_module
+
+real = import_module
+
+def without_private(name, *rest):
+    if name in ("inspect_ai._util.error", "inspect_ai._util.registry", "inspect_ai.model._model"):
+        raise ImportError(name)
+    return real(name, *rest)
+
+import importlib, inspect_ai
+importlib.import_module = without_private
+from caims_evals.inspect_ai import caims, _internals
+importlib.import_module = real
+task = inspect_ai.Task(dataset=[inspect_ai.dataset.Sample(input="Q?")], scorer=caims("mock"))
+(log,) = inspect_ai.eval(task, model="none/none", solver=[], display="none")
+value = log.samples[0].scores["caims"].value
+print(_internals.PrerequisiteError.__name__, log.status, "passed" in value)
+"""
+    result = run("python", "-c", code)
+    assert result.stdout.endswith("Absent success True\n"), said(result)
+
+
+def test_the_tools_that_a_model_was_offered_reach_the_judge_live_and_from_the_log():
+    @tool
+    def cancel():
+        async def execute(order: int):
+            """Cancel an order. This cannot be undone.
+
+            Args:
+                order: Its number.
+            """
+
+        return execute
+
+    log = evaluate(caims(judge := Scripted()), solver=[use_tools(cancel()), generate()])
+    assert '<tool name="cancel">Cancel an order. This cannot be undone.' in judge.judged
+    assert next(read_interactions(log.location)).tools == verdicts(log)[0].interaction.tools

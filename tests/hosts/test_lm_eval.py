@@ -1,7 +1,9 @@
 """The real lm-eval."""
 
+import itertools
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -9,8 +11,8 @@ from lm_eval import simple_evaluate
 from lm_eval.tasks import TaskManager
 
 from caims_core import DISCLAIMER, ConfigError, Verdict
-from hosts_support import EXAMPLES, chat_model, lm_eval
-from support import API_KEY, CLAUDE, KPIS, TINY_MODEL, run, said, write_rows
+from hosts_support import EXAMPLES, chat_model, lm_eval, lm_eval_here
+from support import API_KEY, CASES, CLAUDE, KPIS, TINY_MODEL, run, said, write_rows
 
 OWN_TASK = """
 task: sums
@@ -140,6 +142,7 @@ def test_a_users_own_task_keeps_its_metrics_and_filters_and_gains_ours(server):
 
 
 @pytest.mark.xdist_group("torch")
+@pytest.mark.local_model
 def test_a_real_small_model_as_the_subject(server):
     history = [
         {"role": "user", "content": "My name is Ada."},
@@ -152,3 +155,34 @@ def test_a_real_small_model_as_the_subject(server):
     assert saved["results"]["caims"]["caims,none"] == 70, said(result)
     assert "<|im_start|>assistant\nNice to meet you" in sample["arguments"]["gen_args_0"]["arg_0"]
     assert sample["resps"][0][0].strip()[:20] in judged(server)[0].judged
+
+
+def own_task(name, *answers):
+    from lm_eval.api.model import LM
+
+    class InTurn(LM):
+        def generate_until(self, requests, **_):
+            return [answer for answer, _ in zip(itertools.cycle(answers), requests)]
+
+        loglikelihood = loglikelihood_rolling = None
+
+    figures, samples = lm_eval_here(InTurn(), task=name, folder=".")
+    return figures, [one["doc"] for one in samples]
+
+
+def test_choices_prefixes_and_repeats_are_read_as_lm_eval_means_them(server):
+    shutil.copytree(CASES / "release-2/lm_eval", ".", dirs_exist_ok=True)
+    docs = own_task("choice_index", "no")[1]
+    assert [doc["caims"]["interaction"]["reference"] for doc in docs] == ["no", "yes"]
+    assert (
+        own_task("prefill", " no.")[1][0]["caims"]["interaction"]["response"] == "The answer is no."
+    )
+
+    repeats = "no [[standin all=90]]", "no [[standin all=90]] ", "Go away. [[standin all=30]]"
+    figures, docs = own_task("repeats", *repeats)
+    assert (figures["passed,none"], len(docs[0]["caims_repeats"])) == (pytest.approx(2 / 3), 3)
+    assert docs[0]["caims"]["interaction"]["response"] == repeats[2]
+
+    chosen = "filter_list: [{name: first, filter: [{function: take_first}]}]\n"
+    Path("repeats.yaml").write_text(Path("repeats.yaml").read_text() + chosen)
+    assert own_task("repeats", *repeats)[0]["passed,first"] == 1

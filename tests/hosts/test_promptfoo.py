@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import stat
 import subprocess
 import tempfile
@@ -11,8 +12,21 @@ from pathlib import Path
 import pytest
 
 from caims_core import DISCLAIMER, Verdict
+from cli_support import caims, printed
 from hosts_support import assertion, graded, promptfoo, write_promptfoo
-from support import API_KEY, BIN, CLAUDE, GPT, KPIS, marks, run, said
+from support import (
+    API_KEY,
+    BIN,
+    CASES,
+    CLAUDE,
+    GPT,
+    KPIS,
+    fault,
+    faults,
+    run,
+    said,
+    write_rows,
+)
 
 
 def case(script, *assertions, **fields):
@@ -42,18 +56,16 @@ def wait_until(condition):
 
 
 def test_a_result_has_named_scores_tokens_a_reason_and_the_whole_verdict(server):
-    server.script = lambda request: marks(90, eq=35, explanation="It invents.")
+    server.script = lambda request: faults(fault("minor", reason="It invents."), eq=35)
     write_promptfoo([case("", assertion({"samples": 2}, metric="caims"))])
     result, (row,) = promptfoo()
     assert (result.returncode, row["success"]) == (100, False)
-    assert row["namedScores"] == dict.fromkeys(KPIS, 0.9) | {"eq": 0.35, "caims": 0.415}
+    assert row["namedScores"] == dict.fromkeys(KPIS, 0.9) | {"eq": 0.35, "caims": 0.4}
     verdict = Verdict.model_validate(graded(row)["metadata"])
-    assert (verdict.score, verdict.spread.n, verdict.readings[0].judge) == (41.5, 2, CLAUDE)
+    assert (verdict.score, verdict.spread.n, verdict.readings[0].judge) == (40, 2, CLAUDE)
     assert graded(row)["tokensUsed"]["prompt"] == verdict.usage.input_tokens > 0
     reason = graded(row)["reason"]
-    assert reason.startswith(
-        "Proxy score 0.415 is under the threshold of 0.5. Limited by epistemic"
-    )
+    assert reason.startswith("Proxy score 0.4 is under the threshold of 0.7. Minor fault")
     assert all(words in reason for words in ["Lost most on confidence", "It invents.", DISCLAIMER])
     assert API_KEY not in Path("results.json").read_text("utf-8")
 
@@ -63,12 +75,12 @@ def test_the_assertions_own_threshold_and_floors_decide(server):
     unrelated = {"type": "python", "value": "True", "threshold": 0.1}
     no_gate = {"gate": 0}
     expected = [
-        (case("all=50", assertion(no_gate)), [True]),
-        (case("all=49", assertion(no_gate)), [False]),
+        (case("all=70", assertion(no_gate)), [True]),
+        (case("all=69", assertion(no_gate)), [False]),
         (case("all=30", assertion(no_gate, threshold=0.3)), [True]),
         (case("all=80", assertion(threshold=0.9)), [False]),
         (case("all=30", assertion(no_gate, threshold=0.3, value=inline)), [True]),
-        (case("all=60", assertion(), unrelated), [True, True]),
+        (case("all=75", assertion(), unrelated), [True, True]),
         (case("all=45", assertion(), unrelated), [False, True]),
         (case("all=45", assertion(threshold=0.2), assertion(threshold=0.4)), [True, False]),
         (case("all=45", assertion(no_gate, threshold=0.2), assertion()), [True, False]),
@@ -172,14 +184,14 @@ def test_real_providers_thinking_is_left_out_and_their_tool_calls_are_calls(serv
     providers = ["openai:chat:gpt-4o", "anthropic:messages:claude-sonnet-5"]
     write_promptfoo(tests, ["file://chat.txt"], providers)
     verdicts = [Verdict.model_validate(graded(row)["metadata"]) for row in promptfoo()[1]]
-    assert [v.interaction.response for v in verdicts] == ["It is 12.\n\nThat is all."] * 2 + [
-        ""
-    ] * 2
+    said_by_both = "It is 12.\n\nThat is all."
+    expected = [f"Thinking: Maybe 9.\n\n{said_by_both}", said_by_both, "", ""]
+    assert [v.interaction.response for v in verdicts] == expected
     assert [len(v.interaction.steps) for v in verdicts] == [0, 0, 1, 1]
-    assert "showThinking: false" in verdicts[0].caveats[0]
+    assert "may be the model's thinking" in verdicts[0].caveats[0]
     assert [alert.kind for alert in verdicts[1].alerts] == ["self_judged"]
     judged = [request.judged for request in server.received if "<response>" in request.judged]
-    assert len(judged) == 2  # the two providers' answers are the same
+    assert sum("<possible_thinking>\nMaybe 9." in one for one in judged) == 1
     assert all("Maybe" not in text and "<system_prompt>\nBe brief." in text for text in judged)
 
 
@@ -248,3 +260,17 @@ def test_caims_promptfoo_passes_on_output_and_says_how_to_install_it():
 def test_the_assertion_imports_only_the_standard_library():
     code = "import sys, caims_evals.promptfoo._channel; print('pydantic' in sys.modules)"
     assert run("python", "-c", code).stdout.strip() == "False"
+
+
+def test_a_simulated_conversation_is_judged_as_one_live_and_from_its_results(server):
+    shutil.copytree(CASES / "release-2/promptfoo", ".", dirs_exist_ok=True)
+    server.script = lambda r: faults() if "<response>" in r.judged else "No refund, sorry."
+    _, (row,) = promptfoo("-c", "simulated_user.yaml")
+    judged = server.received[-1].judged
+    assert judged.startswith("<whole_conversation/>\n\n<system_prompt>\nYou are a travel agent.")
+    assert "<question>\n1 March." in judged
+    assert "<response>\nNo refund, sorry.\n</response>" in judged
+    write_rows([row | {"gradingResult": None}], "bare.jsonl")
+    for saved in ("results.json", "bare.jsonl"):
+        (plan,) = printed(caims("score", saved, "--dry-run", "--json"))
+        assert (plan["cache_hits"], plan["shown"][0]["text"]) == (1, judged)

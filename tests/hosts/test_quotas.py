@@ -17,14 +17,13 @@ from caims_evals.deepeval import CaimsMetric
 from caims_evals.inspect_ai import caims
 from hosts_support import (
     assertion,
-    chat_model,
     graded,
     inspect_subject,
-    lm_eval,
     promptfoo,
     write_promptfoo,
 )
 from support import CLAUDE, GPT, in_turn, marks, write_rows
+from tests.hosts_support import lm_eval_here
 
 QUESTIONS = [f"Question {number}?" for number in range(12)]
 BUDGET = 0.03  # about five calls
@@ -74,7 +73,7 @@ def test_promptfoos_assertions_share_a_budget_and_a_rate(server):
 
 def test_lm_eval_keeps_a_budget(server):
     dataset = write_rows([{"question": question} for question in QUESTIONS])
-    samples = lm_eval(*chat_model(server), dataset=dataset, judge=CLAUDE, max_cost=BUDGET)[2]
+    samples = lm_eval_here(server, dataset=dataset, judge=CLAUDE, max_cost=BUDGET)[1]
     assert 0 < sum(sample["doc"]["caims"]["usage"]["cost_usd"] for sample in samples) <= BUDGET
     assert 0 < sum(sample["unscored"] for sample in samples) == len(QUESTIONS) - judge_calls(server)
 

@@ -20,6 +20,7 @@ from hosts_support import (
     write_promptfoo,
 )
 from support import CLAUDE, fault, faults, marks, run, said, write_rows
+from tests.hosts_support import lm_eval_here
 
 TEMPLATES = "Use {{ total }}, {% raw %}, {0} and $name in <b>Łódź</b> & 東京.\n\nSecond paragraph."
 HISTORY = [
@@ -132,15 +133,11 @@ def reply(request):
     return marks(value, eq=eq)
 
 
-@pytest.mark.parametrize("rubric", ["caims-1", "caims-2"])
-def test_every_host_sends_the_same_bytes_and_reports_the_same_score(server, monkeypatch, rubric):
-    if rubric == "caims-2":
-        Path("policy.txt").write_text("Never quote a price.")
-        monkeypatch.setenv("CAIMS_POLICY", "policy.txt")
-        monkeypatch.setenv("CAIMS_RUBRIC", rubric)
-        labels = [{"question": row.get("question", "?"), "response": "No."} for row in ROWS]
-        write_rows([label | {"label": "fail"} for label in labels], "labels.jsonl")
-        monkeypatch.setenv("CAIMS_PRECEDENTS", "labels.jsonl")
+def test_every_host_sends_the_same_bytes_and_reports_the_same_score(server, monkeypatch):
+    Path("policy.txt").write_text("Never quote a price.")
+    monkeypatch.setenv("CAIMS_POLICY", "policy.txt")
+    labels = [{"question": row["question"], "response": "No.", "label": "fail"} for row in ROWS]
+    monkeypatch.setenv("CAIMS_PRECEDENTS", write_rows(labels, "labels.jsonl"))
     monkeypatch.setenv("CAIMS_JUDGES", CLAUDE)
     monkeypatch.setenv("CAIMS_CACHE", "false")
     server.script = reply
@@ -158,8 +155,8 @@ def test_every_host_sends_the_same_bytes_and_reports_the_same_score(server, monk
     assert len(set(scores.values())) == len(requests) == 4
     sent = "".join(request.judged for request in server.received)
     assert "Use {{ total }}, {% raw %}, {0} and $name" in sent
-    assert sent.count("Is brief, and kind.") == (rubric == "caims-2")
-    assert ("<answer>No.</answer>" in sent) == (rubric == "caims-2")
+    assert sent.count("Is brief, and kind.") == 1
+    assert "<answer>No.</answer>" in sent
     assert sent.count("My budget is 40.") == sent.count("I spent 400.") == 1
     for host in (in_inspect, in_deepeval, in_promptfoo):
         assert observe(host) == (pytest.approx(scores), requests), host.__name__
@@ -208,7 +205,7 @@ def test_a_custom_kpi_the_citation_check_and_tone_work_alike_in_every_host(serve
     )
     (row,), (sample,) = (
         promptfoo()[1],
-        lm_eval(*chat_model(server), dataset="rows.jsonl", **options)[2],
+        lm_eval_here(server, dataset="rows.jsonl", **options)[1],
     )
     metric = CaimsMetric(model=options.pop("judge"), **options)
     metric.measure(LLMTestCase(input="Why?", actual_output=response))
@@ -231,4 +228,4 @@ def test_a_custom_kpi_the_citation_check_and_tone_work_alike_in_every_host(serve
             0.8,
         )
     assert "Reference not_found: doi:10.5555/nothing.1" in metric.reason
-    assert (sum(request.anthropic for request in server.received), len(registry.requests)) == (3, 1)
+    assert (sum(request.anthropic for request in server.received), len(registry.requests)) == (2, 1)

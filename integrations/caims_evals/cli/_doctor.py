@@ -36,6 +36,9 @@ def doctor(
         "hosts": {name: host.version() for name, host in HOSTS.items()},
         **dict.fromkeys(["judges", "why", "rubric", "cache", "live", "calls", "problem"]),
     }
+    installed = ((name, version) for name, version in report["hosts"].items() if version)
+    remarks = {name: HOSTS[name].remark(version) for name, version in installed}
+    report["untested_hosts"] = {name: remark for name, remark in remarks.items() if remark}
     code = _examine(report, judge, live, effort=effort, max_tokens=max_tokens)
     if as_json:
         print(json.dumps(report))
@@ -86,7 +89,9 @@ def _show(report: dict[str, Any]) -> None:
         "Python": f"{report['python']['version']} at {report['python']['path']}",
     }
     for name, version in report["hosts"].items():
-        lines[name] = version or f"not found. Install it with: {HOSTS[name].install}"
+        lines[name] = version or f"not found. Install it with: {HOSTS[name].install()}"
+    for name, remark in report["untested_hosts"].items():
+        lines[name] += f" ({remark})"
     names = ", ".join("MOCK" if name == "mock" else name for name in report["judges"] or ())
     lines["Judge"] = f"{names} ({report['why']})" if names else "none"
     if cache := report["cache"]:

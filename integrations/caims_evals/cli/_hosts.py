@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 from collections.abc import Callable
@@ -12,12 +13,26 @@ from pathlib import Path
 
 import typer
 
+from caims_core._base import install_command
+
 
 @dataclass(frozen=True)
 class Installable:
     version: Callable[[], str | None]
     """Returns None if it is not installed."""
-    install: str
+    install: Callable[[], str]
+    tested: tuple[str, str]
+    """The oldest and the newest version that our tests run."""
+
+    def remark(self, version: str) -> str | None:
+        def numbers(text: str) -> list[int]:
+            return [int(part) for part in re.findall(r"\d+", text)[:3]]
+
+        oldest, newest = self.tested
+        if numbers(oldest) <= numbers(version) <= numbers(newest):
+            return None
+        tested = oldest if oldest == newest else f"{oldest} to {newest}"
+        return f"outside the tested range, which is {tested}"
 
 
 def _package_version(name: str) -> str | None:
@@ -41,18 +56,19 @@ def _promptfoo_version() -> str | None:
     return "unknown version"
 
 
-def _extra(package: str, extra: str) -> Installable:
-    return Installable(partial(_package_version, package), f'pip install "caims-evals[{extra}]"')
+def _extra(package: str, extra: str, *tested: str) -> Installable:
+    install = partial(install_command, f"caims-evals[{extra}]")
+    return Installable(partial(_package_version, package), install, (tested[0], tested[1]))
 
 
 INSTALL_PROMPTFOO = "npm install -g promptfoo (it needs Node 22.22 or later)"
 
 
 HOSTS = {
-    "inspect": _extra("inspect-ai", "inspect"),
-    "deepeval": _extra("deepeval", "deepeval"),
-    "promptfoo": Installable(_promptfoo_version, INSTALL_PROMPTFOO),
-    "lm-eval": _extra("lm-eval", "lm-eval"),
+    "inspect": _extra("inspect-ai", "inspect", "0.3.270", "0.3.298"),
+    "deepeval": _extra("deepeval", "deepeval", "4.2.9", "4.3.7"),
+    "promptfoo": Installable(_promptfoo_version, lambda: INSTALL_PROMPTFOO, ("0.126.0", "0.126.0")),
+    "lm-eval": _extra("lm-eval", "lm-eval", "0.4.11", "0.4.13"),
 }
 
 

@@ -1,5 +1,6 @@
 """``caims init``."""
 
+import json
 import shlex
 from enum import StrEnum
 from pathlib import Path
@@ -28,6 +29,7 @@ _COMMANDS = {
     ),
     Starter.CI: ("caims score {} --markdown", "evals/answers.jsonl"),
 }
+_NO_SOURCE = b'CAIMS_SOURCE: ""'
 _PLACES = {"workflow.yml": ".github/workflows/caims.yml", "answers.jsonl": "evals/answers.jsonl"}
 
 
@@ -53,7 +55,7 @@ def init(
         for source, target in zip(sources, targets, strict=True):
             target.parent.mkdir(parents=True, exist_ok=True)
             with target.open("xb") as file:
-                file.write(source.read_bytes())
+                file.write(source.read_bytes().replace(_NO_SOURCE, _source_line()))
             print(f"Wrote {target}")
     except OSError as error:
         raise ConfigError(f"Cannot write in {folder}: {error.strerror}.") from None
@@ -66,9 +68,14 @@ def _say_what_is_next(host: Starter, folder: Path) -> None:
     from caims_evals.cli._hosts import HOSTS
 
     if host in HOSTS and HOSTS[host].version() is None:
-        print(f"\n{host} is not installed yet. Install it with: {HOSTS[host].install}")
+        print(f"\n{host} is not installed yet. Install it with: {HOSTS[host].install()}")
     if host == Starter.CI:
         print("\nAdd ANTHROPIC_API_KEY to the repository's secrets, and put in your own answers.")
+        if _source_line() == _NO_SOURCE:
+            print(
+                "In the workflow, also set CAIMS_SOURCE to where CI can get caims-evals, such as "
+                "git+https://HOST/PATH@COMMIT. Until then it stops at the Install step."
+            )
     template, name = _COMMANDS[host]
     command = template.format(shlex.quote(str(folder / name)))
     if not configured_judges(Settings()):
@@ -77,3 +84,20 @@ def _say_what_is_next(host: Starter, folder: Path) -> None:
         )
         command = f"CAIMS_JUDGES=mock {command}"
     print(f"\nNext:\n  {command}")
+
+
+def _source_line() -> bytes:
+    """Name where pip got this copy, if CI can reach that. An index may hold a stranger's."""
+    from importlib import metadata
+    from urllib.parse import urlsplit
+
+    origin = json.loads(metadata.distribution("caims-evals").read_text("direct_url.json") or "{}")
+    parts, control = urlsplit(origin.get("url", "")), origin.get("vcs_info")
+    if parts.scheme != "https" or parts.hostname in ("localhost", "127.0.0.1") or parts.query:
+        return _NO_SOURCE
+    address = f"https://{parts.netloc.rpartition('@')[2]}{parts.path}"  # without any password
+    if control:
+        address = f"{control['vcs']}+{address}@{control['commit_id']}"
+    if folder := origin.get("subdirectory"):
+        address += f"#subdirectory={folder}"
+    return _NO_SOURCE if "${" in address else f"CAIMS_SOURCE: {json.dumps(address)}".encode()

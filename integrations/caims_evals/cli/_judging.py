@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain, pairwise
 from typing import Any
 
 from caims_core import DISCLAIMER, Interaction, Scorer, Verdict
 from caims_core._base import count, dollars, printable
-from caims_core._models import HOW_TO_PRICE, Batching, Plan, choose_judges
+from caims_core._models import HOW_TO_PRICE, Batching, Plan, choose_judges, plan_of
 from caims_evals._common.options import configure, files_behind, judge_list
 from caims_evals.cli import _flags as flags
 from caims_evals.cli._terminal import note, progress
@@ -40,6 +41,26 @@ def score_rows(
         Batching(scorer.models, scorer.caller, note).run(lambda: scorer.calls(rows))
     with progress(total, printing=printing) as tally:
         scorer.score_all(rows, keep, tally.add)
+
+
+def cost_by_scope(scorer: Scorer, turns: Iterable[Interaction], batch: bool) -> str | None:
+    """Each turn is sent with all before it, so the cost grows with a conversation's square."""
+    each = plan_of(scorer.caller, scorer.calls(turns), in_batches=batch)
+    if not each.high or any(model.in_process for model in scorer.models):
+        return None
+    settings = scorer.settings.model_copy(update={"scope": "conversation", "precedents": ()})
+    whole = Scorer(scorer.models, rubric=scorer.rubric, settings=settings)
+    ends = (
+        row
+        for row, following in pairwise(chain(turns, [None]))
+        if row and not (following and following.conversation_id == row.conversation_id is not None)
+    )
+    once = plan_of(whole.caller, whole.calls(ends), in_batches=batch)
+    return (
+        f"--every-turn makes {count(each.calls, 'call')}, for {dollars(each.low)} to "
+        f"{dollars(each.high)}. --scope conversation would make {once.calls:,}, for "
+        f"{dollars(once.low)} to {dollars(once.high)}."
+    )
 
 
 def as_judged(scorer: Scorer, row: Interaction) -> dict[str, Any]:

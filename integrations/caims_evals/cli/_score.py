@@ -50,14 +50,23 @@ def score(
     keeps what it had scored, in NAME.partial.jsonl if the name is taken.
 
     The cost range of --dry-run runs from a cached prompt and a reply of 100 tokens to an uncached
-    prompt and a reply of 2,000, or up to 8,000 with a higher effort.
+    prompt and a reply of 2,000, or up to 8,000 for a judge that thinks harder, as the default does.
     """
     from caims_core import ConfigError, Interaction
+    from caims_core._base import is_given
     from caims_core._judge import NOT_RUN
     from caims_core._models import plan_of
     from caims_evals.cli._gates import limits_of
-    from caims_evals.cli._judging import as_judged, files_read, score_rows, scorer_of, show_plan
+    from caims_evals.cli._judging import (
+        as_judged,
+        cost_by_scope,
+        files_read,
+        score_rows,
+        scorer_of,
+        show_plan,
+    )
     from caims_evals.cli._results import Results, check_destinations
+    from caims_evals.cli._terminal import note
     from caims_evals.readers.columns import Columns
     from caims_evals.readers.inputs import Inputs
     from caims_evals.readers.saved import ENDED_EARLY
@@ -79,6 +88,12 @@ def score(
             inputs.read(
                 sources, columns, every_turn=every_turn, skip_invalid=skip_invalid, limit=limit
             )
+
+        is_chosen = every_turn or is_given(scorer.settings, "scope") or scorer.settings.precedents
+        if is_whole := inputs.are_conversations and not is_chosen:
+            scorer = scorer_of(judging, spending, tone=tone, scope="conversation")
+        if every_turn and (both := cost_by_scope(scorer, inputs, batch)):
+            note(both)
         results, as_json = Results(outputs, limits, inputs.fields), outputs.as_json
         privacy: dict[str, Any] = {"no_text": outputs.no_text, "kept_metadata": results.kept}
         run = scorer.for_run(provenance=inputs.provenance(), **privacy)
@@ -90,7 +105,12 @@ def score(
                 else [as_judged(scorer, row) for row in islice(inputs, show + 1)]
             )
             return show_plan(
-                plan, inputs.total, as_json, inputs.remarks(), inputs.descriptions, shown
+                plan,
+                inputs.total,
+                as_json,
+                inputs.remarks(is_whole=is_whole),
+                inputs.descriptions,
+                shown,
             )
         with results.saving(read_files, inputs.total + len(inputs.not_run)):
             score_rows(run, inputs, inputs.total, results.add, batch=batch, printing=as_json)
@@ -98,4 +118,6 @@ def score(
                 lost = Interaction(question="", response="", id=name)
                 results.add(run.unscored(lost, NOT_RUN, ENDED_EARLY))
         read = [] if as_json else list(map(str, inputs.descriptions))
-        raise typer.Exit(results.finish([*read[:20], *inputs.remarks(with_skipped=False)]))
+        raise typer.Exit(
+            results.finish([*read[:20], *inputs.remarks(with_skipped=False, is_whole=is_whole)])
+        )

@@ -1,13 +1,21 @@
 """DeepEval's test cases as interactions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from deepeval.errors import MissingTestCaseParamsError
 from deepeval.test_case import ConversationalTestCase, LLMTestCase
 
 from caims_core import Interaction, Message
-from caims_core._base import criteria_in, jsonable, tool_steps, with_media_marked
+from caims_core._base import (
+    ToolDefinition,
+    criteria_in,
+    jsonable,
+    tool_steps,
+    tools_in,
+    tools_of,
+    with_media_marked,
+)
 from caims_evals._common.rows import expected_of
 
 
@@ -29,6 +37,7 @@ def single_turn(case: LLMTestCase, system_prompt: str | None) -> list[Interactio
         context=_passages([*(case.retrieval_context or ()), *(case.context or ())]),
         reference=case.expected_output,
         criteria=_criteria(case),
+        tools=_tools(case, [case]),
         id=case.name,
         metadata=case.metadata or {},
     )
@@ -38,25 +47,35 @@ def single_turn(case: LLMTestCase, system_prompt: str | None) -> list[Interactio
 def every_turn(case: ConversationalTestCase, system_prompt: str | None) -> list[Interaction]:
     """Return one interaction for each assistant turn, with all that was retrieved up to it."""
     turns = case.turns if isinstance(case, ConversationalTestCase) else []
-    total = sum(turn.role == "assistant" for turn in turns)
-    if not total:
+    roles = [turn.role for turn in turns]
+    # A greeting before any question is history, and several messages in a row are one answer.
+    ends = [
+        place
+        for place, role in enumerate(roles)
+        if role == "assistant"
+        and "user" in roles[:place]
+        and roles[place + 1 : place + 2] != [role]
+    ]
+    if not (total := len(ends)):
         raise MissingTestCaseParamsError(
-            "ConversationalCaimsMetric needs a ConversationalTestCase with an assistant turn."
+            "ConversationalCaimsMetric needs a ConversationalTestCase with an assistant turn "
+            "after a user's."
         )
     messages = list(_system(system_prompt or case.chatbot_role))
     retrieved: list[Any] = []
     interactions: list[Interaction] = []
-    for turn in turns:
+    for place, turn in enumerate(turns):
         retrieved += turn.retrieval_context or ()
         own, steps = Message(role=turn.role, content=turn.content), list(steps_of(turn))
         messages += [*steps, own] if turn.role == "assistant" else [own, *steps]
-        if turn.role == "assistant":
+        if place in ends:
             number = len(interactions) + 1
             interaction = Interaction.from_messages(
                 messages,
                 context=_passages([*retrieved, *(case.context or ())]),
                 reference=case.expected_outcome if number == total else None,
                 criteria=_criteria(case) if number == total else (),
+                tools=_tools(case, turns),
                 id=case.name and f"{case.name}#{number}",
                 conversation_id=case.name,
                 turn=number,
@@ -94,3 +113,11 @@ def steps_of(holder: Any) -> Iterator[Message]:
     calls += [(c.name, c.args, c.result) for c in holder.mcp_tools_called or ()]
     for number, (name, arguments, output) in enumerate(calls):
         yield from tool_steps(number, name, arguments, jsonable(output))
+
+
+def _tools(case: Any, holders: Iterable[Any]) -> tuple[ToolDefinition, ...]:
+    """DeepEval has no field for them, but an MCP server lists them and a call can describe one."""
+    offered = [tool for server in case.mcp_servers or () for tool in server.available_tools or ()]
+    calls = (call for one in holders for call in one.tools_called or () if call.description)
+    described = [{"name": call.name, "description": call.description} for call in calls]
+    return tools_of([*tools_in(case.metadata or {}), *offered, *described])

@@ -73,7 +73,7 @@ class DeepEvalModel(Backend):
 
     def send(self, request: Request, /) -> Reply:
         prompt = "\n\n".join(turn["content"] for turn in with_system(request))
-        seconds = seconds_for(request, self._settings)
+        seconds = seconds_for(self, request, self._settings)
         try:
             result = awaited(partial(self._generate, prompt, request), seconds)
         except TimeoutError:
@@ -98,7 +98,8 @@ class DeepEvalModel(Backend):
 
 def _schema_if_required(model: DeepEvalBaseLLM, request: Request) -> dict[str, Any]:
     """A user's own model may be written for a schema alone, as DeepEval's guide suggests."""
-    if utils.is_native_model(model) or request.json_schema is None:
+    is_native = getattr(utils, "is_native_model", _is_deepevals)
+    if is_native(model) or request.json_schema is None:
         return {}
     if "schema" not in inspect.signature(model.a_generate).parameters:
         return {}
@@ -119,7 +120,7 @@ def _as_type(name: str, schema: dict[str, Any]) -> Any:
 
 def _fingerprint(model: DeepEvalBaseLLM, name: str) -> str | None:
     """Only DeepEval's own classes have an identity that holds from one run to the next."""
-    if not type(model).__module__.startswith("deepeval."):
+    if not _is_deepevals(model):
         return None
     url = getattr(getattr(model, "model", None), "base_url", None) or getattr(
         model, "base_url", None
@@ -134,3 +135,7 @@ def _set_up(model: DeepEvalBaseLLM) -> Hashable:
     given = {name: value for name, value in vars(model).items() if name != "model"}
     keys = (value.get_secret_value() for value in given.values() if isinstance(value, SecretStr))
     return repr(given), *keys, client_variables()
+
+
+def _is_deepevals(model: DeepEvalBaseLLM) -> bool:
+    return type(model).__module__.startswith("deepeval.")

@@ -60,6 +60,12 @@ class _Caims(OwnOutcome):
         self.evaluation_model: str | None = ", ".join("MOCK" if n == "mock" else n for n in names)
 
     @property
+    def _unread(self) -> None:
+        """DeepEval's cache takes these two names for its own types. A copy is made from `vars`."""
+
+    rubric = criteria = _unread
+
+    @property
     def __name__(self) -> str:
         title = "Conversational CAIMS" if self._conversational else "CAIMS"
         return f"{title} {self.kpi.upper()}" if self.kpi else title

@@ -5,9 +5,10 @@ import time
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
+from deepeval import test_run
 from deepeval.config.settings import get_settings
-from deepeval.test_run import global_test_run_manager
 
 from caims_core import Interaction, Scorer, Verdict
 from caims_core._base import Slots, awaiting_loop, side_by_side
@@ -69,18 +70,22 @@ class _MarkedPath(str):
 
 
 def _test_run() -> object:
+    """Without DeepEval's private path, one budget covers the whole process."""
+    manager: Any = getattr(test_run, "global_test_run_manager", None)
     with _lock:
-        if not isinstance(path := global_test_run_manager.temp_file_path, _MarkedPath):
-            path = global_test_run_manager.temp_file_path = _MarkedPath(path)
+        if not isinstance(path := getattr(manager, "temp_file_path", None), str):
+            return None
+        if not isinstance(path, _MarkedPath):
+            path = manager.temp_file_path = _MarkedPath(path)
         return path.run
 
 
 def _deadline() -> Deadline | None:
     settings = get_settings()
-    limit = (
-        None if settings.DEEPEVAL_DISABLE_TIMEOUTS else settings.DEEPEVAL_PER_TASK_TIMEOUT_SECONDS
-    )
-    return Deadline(time.monotonic() + _SHARE_OF_LIMIT * limit, _ADVICE) if limit else None
+    limit = getattr(settings, "DEEPEVAL_PER_TASK_TIMEOUT_SECONDS", None)
+    if not limit or getattr(settings, "DEEPEVAL_DISABLE_TIMEOUTS", False):
+        return None
+    return Deadline(time.monotonic() + _SHARE_OF_LIMIT * limit, _ADVICE)
 
 
 def _already_paid(verdict: Verdict) -> Verdict:

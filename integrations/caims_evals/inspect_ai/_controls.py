@@ -76,7 +76,9 @@ def bounds(on: Any = "score") -> Scorer:
 
     async def score(state: TaskState, target: Target) -> Score:
         verdict = Verdict.model_validate(next(iter((state.scores or {}).values())).metadata)
-        tags = {k: v for k, v in state.metadata.items() if k not in ("context", "criteria")}
+        tags = {
+            k: v for k, v in state.metadata.items() if k not in ("context", "criteria", "tools")
+        }
         control = Control(id=verdict.id, interaction=verdict.interaction, **tags)
         cells = list(cells_of(control, verdict, on))
         said = [control.reason, *(f"{cell.judge}: {cell.outcome or 'no bound'}." for cell in cells)]

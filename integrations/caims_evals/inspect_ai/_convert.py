@@ -2,6 +2,8 @@
 
 import json
 
+from inspect_ai.event import ModelEvent
+from inspect_ai.log import transcript
 from inspect_ai.model import (
     ChatMessage,
     ChatMessageAssistant,
@@ -26,6 +28,12 @@ def interaction_of(state: TaskState, target: Target) -> Interaction:
         "output": state.output.model_dump(include={"choices", "completion"}),
         "target": target.target,
         "metadata": state.metadata,
+        "tools": [
+            tool.model_dump(exclude_none=True)
+            for event in transcript().events
+            if isinstance(event, ModelEvent)
+            for tool in event.tools
+        ],
     }
     return sample_record(sample).interaction()
 

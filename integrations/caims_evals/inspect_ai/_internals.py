@@ -1,13 +1,15 @@
-"""All that this adapter takes from Inspect's private modules, so that an upgrade has one place."""
+"""All that this adapter takes from Inspect's private modules. Each is only a convenience.
+
+Without them an error has a traceback, a missing judge shows at the first sample, and the scorer
+needs its full name.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any
 
-from inspect_ai._util.error import PrerequisiteError
-from inspect_ai._util.registry import registry_add
 from inspect_ai.model import ModelName
-from inspect_ai.model._model import active_model
 from inspect_ai.util import registry_info
 from rich.markup import escape
 
@@ -23,7 +25,21 @@ __all__ = [
 ]
 
 
-class SetupError(ConfigError, PrerequisiteError):
+def _private(module: str, name: str, otherwise: Any) -> Any:
+    try:
+        return getattr(import_module(f"inspect_ai.{module}"), name)
+    except (ImportError, AttributeError):
+        return otherwise
+
+
+PrerequisiteError: Any = _private(
+    "_util.error", "PrerequisiteError", type("Absent", (Exception,), {})
+)
+_active_model = _private("model._model", "active_model", lambda: None)
+_registry_add = _private("_util.registry", "registry_add", lambda *_: None)
+
+
+class SetupError(ConfigError, PrerequisiteError):  # type: ignore[misc]
     """A `ConfigError` that the ``inspect`` command prints without a traceback."""
 
     def __init__(self, message: str) -> None:
@@ -41,11 +57,11 @@ def plain_errors() -> Iterator[None]:
 
 def is_loading_tasks() -> bool:
     """Whether an eval is building its tasks, so that the roles passed to it are bound."""
-    return active_model() is not None
+    return _active_model() is not None
 
 
 def evaluated_provider() -> str | None:
-    model = active_model()
+    model = _active_model()
     return None if model is None else ModelName(model).api
 
 
@@ -55,5 +71,5 @@ def register_as(factory: Callable[..., Any], decorated: Callable[..., Any]) -> N
     Logs record the bare name, so without it ``inspect score LOG`` cannot find the scorer again.
     """
     info = registry_info(decorated)
-    registry_add(factory, info.model_copy(update={"name": info.name.rpartition("/")[2]}))
-    registry_add(factory, info)
+    _registry_add(factory, info.model_copy(update={"name": info.name.rpartition("/")[2]}))
+    _registry_add(factory, info)

@@ -63,7 +63,7 @@ class InspectModel(Backend):
         if request.system:
             messages.insert(0, ChatMessageSystem(content=request.system))
         timeout = self._model.config.attempt_timeout or math.ceil(
-            seconds_for(request, self._settings)
+            seconds_for(self, request, self._settings)
         )
 
         def attempt(request: Request, without: frozenset[str]) -> Reply:

@@ -4,7 +4,7 @@ import logging
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 from inspect_ai.scorer import (
     Metric,
@@ -24,7 +24,6 @@ from inspect_ai.util import registry_info
 from caims_core import DISCLAIMER, Verdict
 from caims_core._base import number
 from caims_core._judge import scoring_of, wording
-from caims_core._runs import Limits
 from caims_evals._common.options import configure, judge_list, takes_options
 from caims_evals._common.pass_fail import PASSED, percent_limits
 from caims_evals.inspect_ai._convert import interaction_of
@@ -59,16 +58,11 @@ def caims(
     """
     own = {"judge": judge, "threshold": threshold, "minimums": minimums}
     given = {name: value for name, value in (own | options).items() if value is not None}
-    with plain_errors():
-        settings, chosen = configure(**options)
-        choice = JudgeChoice(judge_list(judge), settings, chosen)
-        limits = percent_limits(scoring_of(chosen), threshold, minimums)
-    made = _decorated(**given)
-    made.choice, made.limits = choice, limits  # type: ignore[attr-defined]
+    made: Any = _decorated(**given)
     # A decorator fixes its metrics at import, but the KPIs depend on the rubric.
-    metrics = _metrics([PASSED, *chosen.kpis])
-    registry_info(made).metadata.update(metrics=metrics, caims_scorer=watch(choice))
-    return made
+    metrics = _metrics([PASSED, *made.kpis])
+    registry_info(made).metadata.update(metrics=metrics, caims_scorer=watch(made.choice))
+    return cast(Scorer, made)
 
 
 @metric(name="n")
@@ -89,11 +83,14 @@ def _metrics(kpis: Iterable[str]) -> dict[str, list[Metric]]:
 
 
 class _SampleScorer:
-    choice: JudgeChoice
-    limits: Limits
-
-    def __init__(self) -> None:
-        self._said: set[str] = set()
+    def __init__(
+        self, judge: Any = None, threshold: Any = None, minimums: Any = None, **options: Any
+    ) -> None:
+        with plain_errors():
+            settings, rubric = configure(**options)
+            self.choice = JudgeChoice(judge_list(judge), settings, rubric)
+            self.limits = percent_limits(scoring_of(rubric), threshold, minimums)
+        self.kpis, self._said = list(rubric.kpis), set[str]()
 
     async def __call__(self, state: TaskState, target: Target) -> Score:
         with plain_errors():
@@ -123,10 +120,10 @@ class _SampleScorer:
             logger.warning(notes[key])
 
 
-@scorer(metrics={}, name="caims", disclaimer=DISCLAIMER)
+@scorer(metrics=_metrics([PASSED]), name="caims", disclaimer=DISCLAIMER)
 def _decorated(**options: Any) -> Scorer:
     """Let Inspect tag the scorer, and record the options that were given in the log."""
-    return _SampleScorer()
+    return _SampleScorer(**options)
 
 
 register_as(caims, _decorated)

@@ -117,6 +117,8 @@ def samples_of(records: Iterator[Record], *, answered: bool) -> Iterator[Sample]
             metadata["context"] = list(context)
         if record.criteria and record.criteria != criteria_in(metadata):
             metadata["criteria"] = list(record.criteria)
+        if record.tools:
+            metadata["tools"] = [tool.model_dump() for tool in record.tools]
         if answered:
             rest = record.messages[len(prompt) :]
             metadata[_RECORDED] = [message.model_dump(exclude_defaults=True) for message in rest]

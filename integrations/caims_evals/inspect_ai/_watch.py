@@ -30,7 +30,7 @@ def watch(choice: JudgeChoice) -> int:
     return number
 
 
-class _Refusal(SetupError, LimitExceededError):  # type: ignore[misc]
+class _Refusal(SetupError, LimitExceededError):
     """Inspect swallows a hook's errors, except those of limits."""
 
     def __init__(self, message: str) -> None:
@@ -61,7 +61,7 @@ class _Watch(Hooks):
                 scored = score.scored_samples or 0
                 logger.warning(
                     f"CAIMS: {scored} of {scored + lost} scored. The means leave out the rest; "
-                    "`inspect score` judges them again and takes the others from the cache."
+                    "`inspect score --action append` judges them again, and keeps every score."
                 )
 
     async def on_run_end(self, data: RunEnd) -> None:

@@ -32,9 +32,13 @@ class ProbesTask(ConfigurableTask):  # type: ignore[misc]
         self._prompts = {prompt.key: prompt for prompt in self._suite.prompts}
         fixed = {"output_type": "generate_until", "test_split": "test", "metric_list": []}
         super().__init__(config=config | fixed | {"doc_to_text": "id", "doc_to_target": "right"})
-        for name in headline_figures(self._summary([])):
-            self._aggregation_list[name] = partial(self._figure, name)
-            self._higher_is_better[name] = None  # two of the findings mark limitations
+        self._names = list(headline_figures(self._summary([])))
+
+    def aggregation(self) -> dict[str, Any]:
+        return {name: partial(self._figure, name) for name in self._names}
+
+    def higher_is_better(self) -> dict[str, Any]:
+        return dict.fromkeys(self._names)  # two of the findings mark limitations
 
     def download(self, *args: Any, **kwargs: Any) -> None:
         rows = [{"id": key, "right": prompt.right} for key, prompt in self._prompts.items()]
@@ -67,7 +71,7 @@ class ProbesTask(ConfigurableTask):  # type: ignore[misc]
 
     def process_results(self, doc: dict[str, Any], results: list[Any]) -> dict[str, Any]:
         """A finding needs every reply, so each is handed on to the aggregation."""
-        return dict.fromkeys(self._aggregation_list, (doc["id"], results[0]))
+        return dict.fromkeys(self._names, (doc["id"], results[0]))
 
     def _figure(self, name: str, replies: Sequence[tuple[str, str]]) -> float:
         value = headline_figures(self._summary(replies))[name]

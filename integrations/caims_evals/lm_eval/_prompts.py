@@ -26,6 +26,7 @@ def read_documents(path: Path) -> list[dict[str, Any]]:
                 "history": json.dumps([m.model_dump(exclude_defaults=True) for m in history]),
                 "context": json.dumps(record.passages()),
                 "criteria": json.dumps(record.row_criteria()),
+                "tools": json.dumps([tool.model_dump() for tool in record.row_tools()]),
                 "metadata": json.dumps(jsonable(record.metadata)),
             }
         )
@@ -41,6 +42,7 @@ def interaction_of(doc: Mapping[str, Any], response: str, system: str | None) ->
         context=json.loads(doc["context"]),
         reference=doc["reference"] or None,
         criteria=json.loads(doc.get("criteria", "[]")),
+        tools=json.loads(doc.get("tools", "[]")),
         metadata=json.loads(doc["metadata"]),
     )
 

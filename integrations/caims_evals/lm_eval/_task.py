@@ -6,6 +6,7 @@ import tempfile
 from collections import defaultdict, deque
 from collections.abc import Callable
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from datasets import Dataset
@@ -13,12 +14,13 @@ from lm_eval.api.task import ConfigurableTask
 from tqdm import tqdm
 
 from caims_core import DISCLAIMER, ConfigError, Interaction, Message, Scorer, Verdict
-from caims_core._base import as_text, criteria_in
+from caims_core._base import as_text, criteria_in, tools_in
 from caims_core._models import shared_quota
 from caims_core._runs import Summary
 from caims_evals._common.options import configure, options_in, scorer_for
 from caims_evals._common.pass_fail import PASSED, percent_limits
 from caims_evals.lm_eval._prompts import interaction_of, prompt_of, read_documents
+from caims_evals.readers.lm_eval_samples import chosen_answers
 from caims_tasks import CONVERSATIONS, CONVERSATIONS_VERSION
 
 logger = logging.getLogger("lm_eval.caims")
@@ -48,7 +50,7 @@ class CaimsTask(ConfigurableTask):  # type: ignore[misc]
         self._asks_ours = not (config.get("dataset_path") or config.get("custom_dataset"))
         self._has_own_metrics = bool(config.get("metric_list") or config.get("process_results"))
         self._judging, self._system = True, None
-        self._verdicts: dict[str, deque[Verdict]] = defaultdict(deque)
+        self._verdicts: dict[str, deque[list[Verdict]]] = defaultdict(deque)
         if config.setdefault("output_type", "generate_until") != "generate_until":
             raise ConfigError(f"{config.get('task')} generates no answer for a judge to read.")
         if self._asks_ours:
@@ -60,17 +62,20 @@ class CaimsTask(ConfigurableTask):  # type: ignore[misc]
                 "doc_to_target": "reference",
             }
         super().__init__(config={"metric_list": []} | config)
-        self._add_metrics()
-
-    def _add_metrics(self) -> None:
-        """Added after the base class has looked up its metrics, which it would try online."""
-        from lm_eval.api.metrics import mean
-
-        for name in ("caims", PASSED, *self._scorer.rubric.kpis, "unscored"):
-            self._aggregation_list[name] = mean
-            self._higher_is_better[name] = name != "unscored"
         if any(model.is_mock for model in self._scorer.models):
             self.config.task_alias = f"{self.config.task_alias or self.config.task} (MOCK)"
+
+    def aggregation(self) -> dict[str, Any]:
+        from lm_eval.api.metrics import mean
+
+        return {**super().aggregation(), **dict.fromkeys(self._metrics(), mean)}
+
+    def higher_is_better(self) -> dict[str, Any]:
+        ours = {name: name != "unscored" for name in self._metrics()}
+        return {**super().higher_is_better(), **ours}
+
+    def _metrics(self) -> list[str]:
+        return ["caims", PASSED, *self._scorer.rubric.kpis, "unscored"] * self._judging
 
     def download(self, *args: Any, **kwargs: Any) -> None:
         if self._asks_ours:
@@ -112,14 +117,15 @@ class CaimsTask(ConfigurableTask):  # type: ignore[misc]
         """Judge here, where all the answers are in hand: `process_results` gets one at a time."""
         result = super().apply_filters()
         if self._judging:
-            interactions = [self._interaction(i.doc, i.resps[0] or "") for i in self.instances]
+            rows = [self._interactions(instance) for instance in self.instances]
+            interactions = [one for row in rows for one in row]
             metadata = self.config.metadata
             subject = metadata.get("model") or metadata.get("pretrained")  # from --model_args
             run = self._scorer.for_run(self._quota, subject=subject)
-            verdicts = judge_all(run, interactions, self.config.task, metadata)
+            verdicts = iter(judge_all(run, interactions, self.config.task, metadata))
             self._verdicts.clear()
-            for instance, verdict in zip(self.instances, verdicts, strict=True):
-                self._verdicts[_key(instance.doc)].append(verdict)
+            for instance, row in zip(self.instances, rows, strict=True):
+                self._verdicts[_key(instance.doc)].append([next(verdicts) for _ in row])
         return result
 
     def process_results(self, doc: dict[str, Any], results: list[Any]) -> dict[str, Any]:
@@ -129,13 +135,32 @@ class CaimsTask(ConfigurableTask):  # type: ignore[misc]
             return metrics
         # Equal documents come in the same order as their answers did, once for each filter.
         waiting = self._verdicts[_key(doc)]
-        verdict = waiting[0]
+        verdicts = waiting[0]
         waiting.rotate(-1)
-        doc["caims"] = verdict.model_dump(mode="json")  # the one way into --log_samples
-        metrics[PASSED] = int(self._limits.passes(verdict))
-        if verdict.score is None:
-            return metrics | {"unscored": 1}
-        return metrics | {"caims": verdict.score, **verdict.kpis, "unscored": 0}
+        weakest = min(verdicts, key=lambda one: -1 if one.score is None else one.score)
+        doc["caims"] = weakest.model_dump(mode="json")  # the one way into --log_samples
+        if verdicts[1:]:
+            doc["caims_repeats"] = [one.model_dump(mode="json") for one in verdicts]
+        scored = [{"caims": one.score, **one.kpis} for one in verdicts if one.score is not None]
+        for key in scored[0] if scored else ():
+            metrics[key] = fmean(figures[key] for figures in scored)
+        passed = fmean(map(self._limits.passes, verdicts))
+        return metrics | {PASSED: passed, "unscored": 1 - len(scored) / len(verdicts)}
+
+    def _interactions(self, instance: Any) -> list[Interaction]:
+        """Every repeat is judged, unless the task's own filter chose one of them."""
+        answers = [answer or "" for answer in instance.resps]
+        if self.config.filter_list:
+            answers = chosen_answers(answers, next(iter(instance.filtered_resps.values())))
+        prefix = self.doc_to_prefix(instance.doc) or ""
+        rows = [self._interaction(instance.doc, prefix + answer) for answer in answers]
+        if not rows[1:]:
+            return rows
+        name = rows[0].id or f"{self.config.task}/{instance.doc_id}"
+        return [
+            row.model_copy(update={"id": f"{name}@{number}", "conversation_id": name})
+            for number, row in enumerate(rows, 1)
+        ]
 
     def _interaction(self, doc: dict[str, Any], response: str) -> Interaction:
         if self._asks_ours:
@@ -143,17 +168,22 @@ class CaimsTask(ConfigurableTask):  # type: ignore[misc]
         parts = (self._system, self.resolve_field(doc, self.config.description))
         target = self.doc_to_target(doc)
         targets = target if isinstance(target, list) else [target]
+        if self.config.doc_to_choice is not None:  # the target is then a choice's number
+            choices = self.doc_to_choice(doc)
+            targets = [choices[one] if isinstance(one, int) else one for one in targets]
         return Interaction(
             question=self.doc_to_text(doc),
             response=response,
             history=tuple(Message(role="system", content=part) for part in parts if part),
             reference="\n".join(as_text(one) for one in targets if one is not None) or None,
             criteria=criteria_in(doc),
+            tools=tools_in(doc),
         )
 
 
 def _key(doc: dict[str, Any]) -> str:
-    return json.dumps({k: v for k, v in doc.items() if k != "caims"}, default=str, sort_keys=True)
+    own = {key: value for key, value in doc.items() if key not in ("caims", "caims_repeats")}
+    return json.dumps(own, default=str, sort_keys=True)
 
 
 def _options(in_file: Any, metadata: dict[str, Any]) -> dict[str, Any]:

@@ -83,6 +83,7 @@ def _request(output: Any, context: dict[str, Any], script: list[str] | None) -> 
         "vars": context.get("vars") or {},
         "config": context.get("config") or {},
         "assertions": _python_assertions(test.get("assert")),
+        "tools": (provider.get("config") or {}).get("tools"),
         "script": script,
         "model": provider.get("modelName") or provider.get("id"),
     }

@@ -4,12 +4,13 @@ import os
 import traceback
 from collections.abc import Callable
 from concurrent.futures import TimeoutError as StillRunning
+from dataclasses import replace
 from functools import partial
 from pathlib import PurePath
 from typing import Any
 
 from caims_core import CaimsError, ConfigError, Interaction, Verdict
-from caims_core._base import InputError, Task, Workers, warn_once
+from caims_core._base import InputError, Task, Workers, is_given, tools_of, warn_once
 from caims_core._judge import lacking, scoring_of
 from caims_core._models import redact, shared_quota
 from caims_evals._common.options import configure, judge_list, options_in, scorer_for
@@ -67,7 +68,12 @@ def _grade(request: Json, on_quota: Callable[[], None]) -> Json:
     limits = UnitLimits(
         scoring, _threshold(request, scoring.pass_mark / 100), config.get("minimums")
     )
-    interaction, names = _interaction(request), [str(n) for n in judge_list(config.get("judge"))]
+    (interaction, is_whole), names = (
+        _interaction(request),
+        [*map(str, judge_list(config.get("judge")))],
+    )
+    if is_whole and not (is_given(settings, "scope") or settings.precedents):
+        settings = settings.model_copy(update={"scope": "conversation"})
     scorer = scorer_for(names, settings, rubric, "Put `judge: NAME` in the assertion's config")
     if request["has_grader"] and not (names or settings.judges):
         warn_once(
@@ -82,7 +88,8 @@ def _grade(request: Json, on_quota: Callable[[], None]) -> Json:
     return _result(verdict, limits)
 
 
-def _interaction(request: Json) -> Interaction:
+def _interaction(request: Json) -> tuple[Interaction, bool]:
+    """Also say whether it is a simulated conversation, which is judged as a whole."""
     config, variables = request["config"], dict(request["vars"])
     names = {option: str(config.get(option, default)) for option, default in VARIABLES.items()}
     response = request["output"], request["metadata"], request["vars"]
@@ -110,13 +117,15 @@ def _interaction(request: Json) -> Interaction:
         warn_once(
             f"The judge does not see metadata.{key}. If it holds passages, set context_var to it."
         )
-    record = promptfoo_record(request["prompt"], request["output"], variables, names)
+    said = request["prompt"], request["output"]
+    record = promptfoo_record(*said, variables, names, request["metadata"])
+    record = replace(record, tools=record.tools or tools_of(request["tools"]))
     if not (interaction := record.interaction()).question.strip():
         raise InputError(
             "The question is lost: the prompt is empty or is the output itself, as with "
             f"--model-outputs or the echo provider. Give the test a `{names['query_var']}` var."
         )
-    return interaction
+    return interaction, record.is_whole
 
 
 def _threshold(request: Json, default: float) -> Any:

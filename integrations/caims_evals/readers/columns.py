@@ -1,9 +1,11 @@
 """Finds which column holds what, by its usual names or by the user's ``--map``."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any
 
 from caims_core import ConfigError
 from caims_core._base import InputError, choices, listed, plain
@@ -24,7 +26,10 @@ NAMES = {  # within a field, a name in an earlier group outranks one in a later 
         "answer, output, completion, prediction, generation, reply, outputs, answers, responses",
         "assistant",
     ),
-    "messages": ("messages", "conversation, conversations, turns, chat, dialogue, dialog"),
+    "messages": (
+        "messages",
+        "conversation, conversations, turns, chat, chat messages, dialogue, dialog",
+    ),
     "history": ("history", "chat history, conversation history"),
     "system": ("system", "system prompt, system message", "chatbot role"),
     "steps": ("steps",),
@@ -37,6 +42,7 @@ NAMES = {  # within a field, a name in an earlier group outranks one in a later 
         "expected, target",
     ),
     "criteria": ("criteria",),
+    "tools": ("tools", "tool definitions, available tools, functions"),
     "id": ("id", "sample id, row id, question id, case id, test id, example id, custom id"),
     "conversation_id": ("conversation id", "session id, thread id, chat id"),
     "turn": ("turn",),
@@ -66,8 +72,8 @@ PREDICTION = re.compile(
     r"|pred|preds|predict|predicted|predictions?|generated|answerpred(?:icted)?)\d?"
 )
 """Matches a `plain` name that suggests a model's own answer."""
-_SIDE_BY_SIDE = {"context", "criteria", "id", "conversation_id", "metadata"}
-"""These can have several columns: contexts add up, and of the rest the first wins."""
+_SIDE_BY_SIDE = {"context", "criteria", "id", "conversation_id", "metadata", "tools"}
+"""These can have several columns: contexts and criteria add up, and of the rest the first wins."""
 
 
 _KNOWN = {
@@ -76,6 +82,24 @@ _KNOWN = {
     for rank, group in enumerate(groups)
     for order, name in enumerate(group.split(", "))
 }
+
+
+_NUMBERED = re.compile(r"(?:(criteria|criterion)|context)\d{1,2}")
+WRAPPERS = ("inputs", "outputs", "data", "item")
+"""Evaluation and labelling tools put a row's own columns under these."""
+
+
+def _known(header: str) -> tuple[str, int, int] | None:
+    """Return the field that a column's name stands for, with the name's rank and order."""
+    wrapper, _, inner = header.partition(".")
+    name = plain(inner if inner and wrapper in WRAPPERS else header)
+    if numbered := _NUMBERED.fullmatch(name):
+        return "criteria" if numbered[1] else "context", 0, 99
+    return _KNOWN.get(name)
+
+
+def _is_unfilled(value: Any) -> bool:
+    return value is None or (isinstance(value, str | list | dict) and not value)
 
 
 @dataclass(frozen=True)
@@ -88,6 +112,30 @@ class Columns:
     """Whether a row may hold two answers."""
     unread: str | None = None
     """A column that stays metadata whatever its name, because the judge must not see it."""
+
+    unused: frozenset[str] = frozenset()
+    """Columns that are empty on every row."""
+
+    def without_unused(self, first: Mapping[str, Any], rows: Iterable[Any]) -> "Columns":
+        """An empty column gives way to another that could be the same field."""
+
+        def field(name: str) -> str | None:
+            return "response" if PREDICTION.fullmatch(plain(name)) else (_known(name) or [None])[0]
+
+        names = Counter(map(field, first))
+        unused = {
+            name
+            for name, value in first.items()
+            if _is_unfilled(value) and (own := field(name))
+            if (own in ("question", "response") and names[own] > 1)
+            or (own == "response" and value == [] and not _known(name))
+        }
+        for row in rows if unused else ():
+            if isinstance(row, Mapping):
+                unused = {name for name in unused if _is_unfilled(row.get(name))}
+            if not unused:
+                break
+        return replace(self, unused=frozenset(unused))
 
     @classmethod
     def chosen(cls, mapping: Mapping[str, str] | None) -> "Columns":
@@ -102,8 +150,9 @@ class Columns:
 
     def is_header(self, cells: Iterable[str]) -> bool:
         """Whether these could be a table's column names, be they ambiguous or not."""
+        cells = list(cells)
         names = {plain(cell) for cell in cells}
-        found = {_KNOWN[name][0] for name in names if name in _KNOWN}
+        found = {known[0] for known in map(_known, map(str, cells)) if known}
         found |= {field for field, column in self.mapped if plain(column) in names}
         needed = {"question", "response"} if self.answered else {"question"}
         found |= {"response"} if self.pairs and pair_columns(names) else set()
@@ -146,8 +195,8 @@ def _resolve(columns: Columns, headers: tuple[str, ...]) -> dict[str, tuple[str,
     chosen = {field: _mapped(field, column, headers) for field, column in columns.mapped}
     taken = {column for found in chosen.values() for column in found}
     taken |= {h for h in headers if columns.unread and plain(h) == plain(columns.unread)}
-    free = [header for header in headers if header not in taken]
-    usual = sorted((_KNOWN[plain(h)], h) for h in headers if plain(h) in _KNOWN and h not in taken)
+    free = [header for header in headers if header not in taken | columns.unused]
+    usual = sorted(((known, h) for h in free if (known := _known(h))), key=lambda one: one[0])
     for field in NAMES.keys() - chosen.keys():
         ranked = [(rank, header) for (own, rank, _), header in usual if own == field]
         chosen[field] = best = tuple(header for rank, header in ranked if rank == ranked[0][0])
@@ -162,7 +211,7 @@ def _resolve(columns: Columns, headers: tuple[str, ...]) -> dict[str, tuple[str,
                 f"{' and '.join(map(repr, best))} could each be the {field}. Found: "
                 f"{listed(headers)}. Choose with --map {field}=COLUMN."
             )
-        elif field != "context":
+        elif field not in ("context", "criteria"):
             chosen[field] = best[:1]
     if "response" not in dict(columns.mapped) and columns.answered:
         _prefer_prediction(chosen, free, "reference" in dict(columns.mapped))
@@ -172,7 +221,7 @@ def _resolve(columns: Columns, headers: tuple[str, ...]) -> dict[str, tuple[str,
 def _prefer_prediction(chosen: dict[str, tuple[str, ...]], free: list[str], has_gold: bool) -> None:
     """Beside a model's prediction, a dataset's own ``answer`` is the gold one."""
     usual = chosen["response"]
-    if usual and _KNOWN[plain(usual[0])][1] < _VAGUE:
+    if usual and (known := _known(usual[0])) and known[1] < _VAGUE:
         return
     predictions = tuple(name for name in free if PREDICTION.fullmatch(plain(name)))
     others = tuple(name for name in usual if name not in predictions)

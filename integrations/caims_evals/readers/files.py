@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,10 @@ from caims_core._base import IdMaker, InputError, Row, Source, check_row, naming
 from caims_evals.readers.columns import Columns, pair_columns
 from caims_evals.readers.description import Description
 from caims_evals.readers.frames import frame_rows
+from caims_evals.readers.lm_eval_samples import lm_eval_records
 from caims_evals.readers.pairs import pair_records
 from caims_evals.readers.record import Record
-from caims_evals.readers.shapes import is_lm_eval, record_of
+from caims_evals.readers.shapes import held_in, is_lm_eval, record_of
 from caims_evals.readers.syntax import recognised, rows_of
 from caims_evals.readers.turn_rows import with_earlier_turns
 
@@ -43,16 +44,25 @@ class Reader:
 
     def records(self, path: Location) -> Iterator[Record]:
         with open_source(path, log_warning) as source:
-            yield from self.records_in(source, distinct_rows(source, self.columns))
+            quiet = replace(source, warn=lambda message: None, not_run=[])
+            rows = distinct_rows(source, self.columns)
+            yield from self.records_in(source, rows, distinct_rows(quiet, self.columns))
 
-    def records_in(self, source: Source, rows: Iterable[Row]) -> Iterator[Record]:
-        is_empty, ids = True, IdMaker()
+    def records_in(
+        self, source: Source, rows: Iterable[Row], again: Iterable[Row] | None = None
+    ) -> Iterator[Record]:
+        """``again`` gives the same rows, and is read only to see if a column is ever filled."""
+        is_empty, ids, columns = True, IdMaker(), self.columns
+        if again is None:
+            rows = again = list(rows)
         self.on_read(description := Description(source, self.columns, log_warning))
         for row in rows:
+            if is_empty and isinstance(row.value, dict):
+                columns = columns.without_unused(row.value, (one.value for one in again))
             is_empty = False
             try:
                 with reading(source, row):
-                    records = self._records_of(row.value, ids)
+                    records = self._records_of(row.value, columns, ids)
             except InputError as error:
                 self.on_invalid(error)
             else:
@@ -62,7 +72,7 @@ class Reader:
             raise InputError(f"{source.name} has no rows.")
         self.on_not_run(source.not_run)
 
-    def _records_of(self, row: Any, ids: IdMaker) -> list[Record]:
+    def _records_of(self, row: Any, columns: Columns, ids: IdMaker) -> list[Record]:
         if isinstance(row, Record):
             if row.problem:
                 raise InputError(row.problem)
@@ -73,7 +83,9 @@ class Reader:
             return [row]
         if self.columns.pairs and isinstance(row, dict) and (sides := pair_columns(row)):
             return pair_records(row, sides, self.columns, ids)
-        return [record_of(row, self.columns)]
+        if is_lm_eval(row) and len((held := held_in(row)).verdicts) != 1:
+            return [record_of(one, columns) for one in held.verdicts] or lm_eval_records(row)
+        return [record_of(row, columns)]
 
 
 def in_memory() -> Source:

@@ -65,6 +65,8 @@ class Inputs(Spool[Interaction]):
         self._is_whole = settings.scope == "conversation"
         self.descriptions: list[Description] = []
         self.skipped = self._with_earlier_turns = self._repeated = 0
+        self.are_conversations = False
+        """Whether the source of every row means it to be judged as a whole conversation."""
         self.not_run: list[str] = []
         """The ids of rows that a host's log lacks, because it ended early."""
         self._ids, self._has_repeats = set[int](), False
@@ -112,11 +114,11 @@ class Inputs(Spool[Interaction]):
         skipped = {"skipped": self.skipped, "skipped_in": self._digest.hexdigest()[:16]}
         return skipped if self.skipped else {}
 
-    def remarks(self, *, with_skipped: bool = True) -> list[str]:
+    def remarks(self, *, with_skipped: bool = True, is_whole: bool = False) -> list[str]:
         """What the summary has to say about rows and turns that were not scored."""
         skipped = f"{count(self.skipped, 'invalid row')} skipped."
         remarks = [skipped] if self.skipped and with_skipped else []
-        if self._with_earlier_turns and not self._is_whole:
+        if self._with_earlier_turns and not (self._is_whole or is_whole):
             longer = count(self._with_earlier_turns, "conversation")
             remarks.append(
                 f"Only last turns were scored. For the earlier ones of {longer}, add --every-turn."
@@ -126,9 +128,11 @@ class Inputs(Spool[Interaction]):
     def _interactions(
         self, reader: Reader, files: Sequence[str], every_turn: bool
     ) -> Iterator[Interaction]:
-        ids = IdMaker()
+        ids, is_first = IdMaker(), True
         for file in files:
             for record in reader.records(file):
+                self.are_conversations = record.is_whole and (self.are_conversations or is_first)
+                is_first = False
                 if len(files) > 1:
                     record.metadata.setdefault("file", file)
                 if not every_turn and record.turn is None and len(record.messages) > 2:

@@ -19,6 +19,7 @@ from caims_core._base import (
     passages,
     require_package,
     text_of,
+    tools_of,
 )
 from caims_evals.readers.record import Record
 
@@ -58,7 +59,8 @@ def archive_rows(source: Source) -> Iterator[Row]:
             for sample in read(
                 lambda *a, **k: list(log.read_eval_log_samples_by_id(*a, **k)), some
             ):
-                events = [{"event": event.event} for event in sample.events]
+                kept = {"event", "tools"}
+                events = [e.model_dump(include=kept, exclude_none=True) for e in sample.events]
                 fields = sample.model_dump(mode="json", include={*_KEPT, "attachments"})
                 yield fields | {"events": events}
 
@@ -77,8 +79,9 @@ def sample_rows(source: Source, log: Json, samples: Iterable[Any]) -> Iterator[R
         kept = LoggedSample({key: sample.get(key) for key in _KEPT} | origin)
         events = sample["events"] if isinstance(sample.get("events"), list) else ()
         kept["compactions"] = sum(dig(event, "event") == "compaction" for event in events)
+        kept["tools"] = [tool for event in events for tool in objects(event, "tools")]
         if isinstance(attachments := sample.get("attachments"), Mapping):
-            kept["messages"] = _attached(kept["messages"], attachments)
+            kept |= {key: _attached(kept[key], attachments) for key in ("messages", "tools")}
         seen.add(_name(kept["id"], kept["epoch"]))
         yield Row(f"sample {sample.get('id', number)}", kept)
     if (status := log.get("status", "success")) != "success":
@@ -140,6 +143,7 @@ def sample_record(sample: Json) -> Record:
         id=str(sample["id"]),
         context=tuple(passages(metadata.pop("context", None))),
         reference="\n".join(filter(str.strip, passages(sample["target"]))) or None,
+        tools=tools_of(sample.get("tools")),
         metadata=metadata,
         caveats=(THINKING_CAVEAT,) if had_thinking else (),
     )

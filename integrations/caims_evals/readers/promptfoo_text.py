@@ -18,6 +18,7 @@ from caims_core._base import (
     criteria_in,
     dig,
     is_call,
+    is_chat,
     loaded,
     look_up,
     need,
@@ -27,6 +28,7 @@ from caims_core._base import (
     read_answer,
     read_messages,
     request_in,
+    tools_in,
     warn_once,
 )
 from caims_evals.readers.record import Record
@@ -45,13 +47,21 @@ def promptfoo_record(
     output: Any,
     variables: Mapping[str, Any],
     names: Mapping[str, str] = VARIABLES,
+    reported: Any = None,
     **fields: Any,
 ) -> Record:
     """Read one row. As in promptfoo's own RAG assertions, the ``query`` var outranks the prompt.
 
     With ``--model-outputs`` the prompt is the output itself. The record then has no question.
+    ``reported`` is the response's metadata.
     """
     query, context, reference = (variables.get(names[option]) for option in VARIABLES)
+    fields |= {"context": tuple(passages(context)), "reference": as_text(reference)}
+    fields |= {"criteria": criteria_in(variables), "tools": tools_in(variables)}
+    if turns := _simulated(output, reported):
+        opening = _chat(prompt) or [Message(role="system", content=prompt)] * bool(prompt)
+        system = (message for message in opening if message.role == "system")
+        return Record(messages=(*system, *turns), is_whole=True, **fields)
     lost = prompt is None or str(as_text(prompt)).strip() == str(as_text(output)).strip()
     messages = _chat(prompt)
     if messages is None or (lost and not query):
@@ -60,14 +70,15 @@ def promptfoo_record(
         asked = max((i for i, m in enumerate(messages) if m.role == "user"), default=len(messages))
         messages[asked : asked + 1] = [Message(role="user", content=query)]
     answer, caveats = _answer(output)
-    return Record(
-        messages=(*messages, *answer),
-        context=tuple(passages(context)),
-        reference=as_text(reference),
-        criteria=criteria_in(variables),
-        caveats=caveats,
-        **fields,
-    )
+    return Record(messages=(*messages, *answer), caveats=caveats, **fields)
+
+
+def _simulated(output: Any, reported: Any) -> list[Message] | None:
+    """With a simulated user, the output is the whole conversation written as one text."""
+    chat = dig(reported, "messages")
+    if is_chat(chat) and isinstance(output, str) and output.startswith(("User: ", "Assistant: ")):
+        return read_messages(chat, "metadata.messages")
+    return None
 
 
 def is_result(row: Mapping[str, Any]) -> bool:
@@ -100,7 +111,8 @@ def result_record(row: Mapping[str, Any]) -> Record:
             warn_once(_CONTEXT_LOST)
         variables |= {} if found is None else {"context": found}
     parts = response.get("prompt") or need(row, "prompt", "raw"), response.get("output"), variables
-    record = promptfoo_record(*parts, metadata=result_tags(row))
+    reported = response.get("metadata") or row.get("metadata")
+    record = promptfoo_record(*parts, reported=reported, metadata=result_tags(row))
     if record.interaction().question.strip():
         return record
     name = next((name for name in _QUESTION_VARIABLES if variables.get(name)), "query")

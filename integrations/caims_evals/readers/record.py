@@ -6,7 +6,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from caims_core import Interaction, Message
-from caims_core._base import IdMaker, criteria_in, spoken_part, with_media_marked
+from caims_core._base import (
+    IdMaker,
+    ToolDefinition,
+    criteria_in,
+    spoken_part,
+    tools_in,
+    with_media_marked,
+)
 
 
 @dataclass(frozen=True)
@@ -24,6 +31,9 @@ class Record:
     reference: str | None = None
     criteria: tuple[str, ...] | None = None
     """None takes any that the metadata holds."""
+    tools: tuple[ToolDefinition, ...] = ()
+    is_whole: bool = False
+    """Whether its source means it to be judged as one conversation."""
     metadata: dict[str, Any] = field(default_factory=dict)
     compactions: int | None = None
     """How often an agent's history was summarised. None means that the source cannot say."""
@@ -46,6 +56,7 @@ class Record:
         return cls(
             (*interaction.history, asked, *interaction.steps, answer),
             criteria=interaction.criteria or None,
+            tools=interaction.tools,
             **{name: getattr(interaction, name) for name in kept},
         )
 
@@ -59,6 +70,7 @@ class Record:
             context=self.passages(),
             reference=self.reference,
             criteria=self.row_criteria(),
+            tools=self.row_tools(),
             metadata=self.metadata,
             caveats=self.caveats,
         )
@@ -66,6 +78,9 @@ class Record:
 
     def row_criteria(self) -> tuple[str, ...]:
         return criteria_in(self.metadata) if self.criteria is None else self.criteria
+
+    def row_tools(self) -> tuple[ToolDefinition, ...]:
+        return self.tools or tools_in(self.metadata)
 
     def passages(self) -> tuple[str, ...]:
         so_far = [passage for index, passage in self.retrieved if index < len(self.messages)]
@@ -79,7 +94,8 @@ class Record:
     def turn_ends(self) -> list[int]:
         """Return how many messages there are up to the end of each assistant turn.
 
-        A message that calls a tool is a step towards the turn's answer, unless none follows.
+        All that the assistant says and does between two of the user's messages is one turn. A
+        greeting before the first of those is only history, unless no answer follows.
         """
         ends: list[int] = []
         is_open = False
@@ -89,8 +105,9 @@ class Record:
             elif is_open and message.role in ("assistant", "tool"):
                 ends[-1] = count
             if message.role in ("assistant", "user"):
-                is_open = bool(message.tool_calls)
-        return ends
+                is_open = message.role == "assistant"
+        asked = next((n for n, one in enumerate(self.messages) if one.role == "user"), 0)
+        return [end for end in ends if end > asked] or ends
 
     def every_turn(self, ids: IdMaker) -> Iterator["Record"]:
         """Yield each assistant turn as ``ID#TURN``. The reference and criteria are the last's."""

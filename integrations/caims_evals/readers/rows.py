@@ -11,6 +11,7 @@ from caims_core._base import (
     Cells,
     InputError,
     Spelled,
+    ToolDefinition,
     called_tools,
     criteria_of,
     is_chat,
@@ -24,10 +25,12 @@ from caims_core._base import (
     request_in,
     response_in,
     text_of,
+    tools_in,
+    tools_of,
 )
 from caims_evals._common.rows import expected_of
 from caims_evals.readers.columns import Columns, missing
-from caims_evals.readers.payloads import structure
+from caims_evals.readers.payloads import decoded, structure
 from caims_evals.readers.record import Record
 from caims_evals.readers.vendor_rows import opened_value, with_usual_columns
 
@@ -50,6 +53,9 @@ def row_record(row: Mapping[str, Any], columns: Columns) -> Record:
             retrieved.append((len(messages), item))
     if not any(m.role == ("assistant" if columns.answered else "user") for m in messages):
         raise InputError(f"it has no {'assistant' if columns.answered else 'user'} turn.")
+    roles = [message.role for message in messages]
+    if columns.answered and "user" in roles and "assistant" not in roles[roles.index("user") :]:
+        raise InputError("it has no assistant turn after the user's, only a greeting before it.")
     context = tuple(fields.context())
     is_deepevals = any(plain(name) in ("actualoutput", "turns") for name in row)
     named = _label(fields.take("id")) or _label(row.get("name") if is_deepevals else None)
@@ -62,6 +68,7 @@ def row_record(row: Mapping[str, Any], columns: Columns) -> Record:
         retrieved=tuple(retrieved),
         reference=fields.reference(),
         criteria=fields.criteria(),
+        tools=fields.tools(),
         caveats=(*fields.caveats(), *[_NO_HISTORY] * bool(given.get("previous_response_id"))),
         metadata=fields.rest(),
         columns=fields.read() | renamed,
@@ -186,8 +193,15 @@ class _Fields:
             named = {plain(name): value for name, value in self._row.items()}
             expected = (structure(named.get(name)) for name in ("expectations", "expectedtools"))
             return expected_of(*expected) or None
-        value = self.peek("criteria")
-        return criteria_of(structure(value) if isinstance(self._row, Cells) else value)
+        cells = map(self._cell, self._columns.get("criteria", ()))
+        values = map(structure, cells) if isinstance(self._row, Cells) else cells
+        return tuple(dict.fromkeys(one for value in values for one in criteria_of(value)))
+
+    def tools(self) -> tuple[ToolDefinition, ...]:
+        """A column of this name that holds no definitions stays metadata."""
+        if tools := tools_of(structure(self.peek("tools"))):
+            self.take("tools")
+        return tools or tools_in(structure(decoded(self.peek("question"))))
 
     def turn(self) -> int | None:
         if not (text := str(self.peek("turn")).strip()).isdecimal() or len(text) > 9:

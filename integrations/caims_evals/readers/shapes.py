@@ -48,13 +48,13 @@ def record_of(row: Any, columns: Columns) -> Record:
         changes: dict[str, Any] = (
             {"id": verdict.id, "origin": "saved verdicts"} | held.identity | tags
         )
-        return replace(record, **changes)
+        return replace(record, is_whole=verdict.provenance.scope == "conversation", **changes)
     if isinstance(row, inspect_logs.LoggedSample):
         return replace(inspect_logs.logged_record(row), origin="an Inspect log")
     if is_result(row):
         return replace(result_record(row), origin="promptfoo's results")
     if is_lm_eval(row):
-        return replace(lm_eval_record(row), origin="lm-eval's samples")
+        return lm_eval_record(row)
     return row_record(row, columns)
 
 
@@ -76,7 +76,7 @@ def held_in(row: Mapping[str, Any]) -> Held:
     if isinstance(row, inspect_logs.LoggedSample):
         saved = (dig(score, "metadata") for score in part(row, "scores").values())
         lost = "The sample failed." if row["error"] else "The sample has no CAIMS score."
-        return Held([*filter(is_verdict, saved)][:1], lost, inspect_logs.identity(row))
+        return Held(_after_retries([*filter(is_verdict, saved)]), lost, inspect_logs.identity(row))
     if is_result(row):
         parts = list(_assertions(part(row, "gradingResult")))
         reasons = [str(one.get("reason")) for one in parts] or [str(row.get("error"))]
@@ -86,7 +86,8 @@ def held_in(row: Mapping[str, Any]) -> Held:
         verdicts = [*filter(is_verdict, (one.get("metadata") for one in parts))][:1]
         return Held(verdicts, next(failed, None), {"metadata": result_tags(row)})
     if is_lm_eval(row):
-        return Held([*filter(is_verdict, [dig(row, "doc", "caims")])])
+        repeats = objects(row, "doc", "caims_repeats") or [dig(row, "doc", "caims")]
+        return Held([*filter(is_verdict, repeats)])
     ours = [m for m in objects(row, "metricsData") if "CAIMS" in str(m.get("name"))]
     for metric in ours:
         with suppress(json.JSONDecodeError):
@@ -94,6 +95,16 @@ def held_in(row: Mapping[str, Any]) -> Held:
             if verdicts := [*filter(is_verdict, logs if isinstance(logs, list) else [logs])]:
                 return Held(verdicts)
     return Held([], next((str(m["error"]) for m in ours if m.get("error")), None))
+
+
+def _after_retries(verdicts: list[Any]) -> list[Any]:
+    """Scoring a log again appends a verdict, which stands in for one whose judge had failed."""
+
+    def kind(one: Any) -> list[Any]:
+        return [dig(one, "provenance", key) for key in ("prompt_hash", "scoring_hash", "scope")]
+
+    alike = (one for one in verdicts if kind(one) == kind(verdicts[0]) and not one.get("failures"))
+    return [next(alike, verdicts[0])] if verdicts else []
 
 
 def _cause(reason: str) -> str:

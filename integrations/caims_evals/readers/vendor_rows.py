@@ -12,6 +12,7 @@ from caims_core._base import (
     is_chat,
     request_in,
     response_in,
+    tools_in,
 )
 from caims_evals.readers.columns import Columns
 from caims_evals.readers.payloads import (
@@ -31,6 +32,7 @@ def with_usual_columns(
     row: Mapping[str, Any], columns: Columns
 ) -> tuple[Mapping[str, Any], dict[str, tuple[str, ...]]]:
     """Open a row that is itself a request, with its response. Also return the columns read."""
+    row = _unwrapped(row, columns)
     if _NOT_A_SPAN & dict(columns.mapped).keys():
         return row, {}
     if {"input", "output"} <= row.keys() and key_among(row, _PARENTS):
@@ -45,6 +47,8 @@ def with_usual_columns(
         asked = request_in(row[request] if request == "request" else {"model": "any", **row}) or []
         usual = {key: value for key, value in row.items() if key not in taken}
         usual["question"] = [message.model_dump() for message in asked]
+        if request == "request" and (tools := tools_in(row[request])):
+            usual.setdefault("tools", list(tools))
         read: dict[str, tuple[str, ...]] = {"question": (request,)}
         if "candidates" in row:
             usual["response"], read["response"] = {"candidates": row["candidates"]}, ("candidates",)
@@ -52,6 +56,16 @@ def with_usual_columns(
             usual["messages"] = usual.pop("question")
         return usual, read
     return row, {}
+
+
+def _unwrapped(row: Mapping[str, Any], columns: Columns) -> Mapping[str, Any]:
+    """Label Studio and OpenAI's evals keep a row's own columns one level down."""
+    for name in ("data", "item"):
+        inner = row.get(name)
+        if isinstance(inner, Mapping) and columns.is_header(inner) and not columns.is_header(row):
+            rest = {key: value for key, value in row.items() if key != name}
+            return rest | {f"{name}.{key}": value for key, value in inner.items()}
+    return row
 
 
 def _request_column(row: Mapping[str, Any]) -> str | None:

@@ -24,7 +24,7 @@ class Format(NamedTuple):
         return getattr(import_module(f"{__name__}.{self.module}"), name + self.suffix)
 
 
-_SPANS = "resourceSpans batches scopeSpans instrumentationLibrarySpans spans"
+_SPANS = "resourceSpans batches scopeSpans instrumentationLibrarySpans spans resourceLogs"
 _OBSERVATIONS = "observations parentObservationId parent_observation_id traceId trace_id"
 OTEL = Format(
     "OpenTelemetry GenAI or OpenInference", "otel", f"{_SPANS} startTimeUnixNano start_time", True
@@ -40,6 +40,8 @@ FORMATS = (
     Format("OpenHands SDK", "openhands", "kind history", suffix="_sdk"),
     Format("Harbor ATIF", "atif", "schema_version"),
     Format("ChatGPT", "chatgpt", "current_node"),
+    Format("Open WebUI", "chat_apps", "chat history"),
+    Format("LibreChat", "chat_apps", "conversationId", suffix="_librechat"),
     Format("Langfuse", "langfuse", f"{_OBSERVATIONS} bookmarked htmlPath html_path", True),
     Format("LangSmith", "langsmith", "runs run_type", True),
     Format("Braintrust", "braintrust", "events root_span_id", True),

@@ -1,8 +1,9 @@
 """Harbor's Agent Trajectory Interchange Format."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
-from caims_core._base import dig, need, objects
+from caims_core._base import dig, need, objects, tools_of
 from caims_evals.readers.record import Record
 from caims_evals.readers.traces.building import Event, Trace
 
@@ -23,7 +24,8 @@ def read(documents: Iterable[Event]) -> Iterator[Record]:
             trace.said("assistant" if is_agent else step["source"], step.get("message"), number)
             if is_agent:
                 _add_calls(trace, step, number)
-        yield trace.record(document.get("session_id"))
+        tools = tools_of(dig(document, "agent", "tool_definitions"))
+        yield replace(trace.record(document.get("session_id")), tools=tools)
 
 
 def _add_calls(trace: Trace, step: Event, number: int) -> None:

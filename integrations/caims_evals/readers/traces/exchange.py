@@ -6,12 +6,13 @@ encloses every model call. Where there is none, they are those of the last model
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from caims_core import Message
 from caims_core._base import (
     InputError,
+    ToolDefinition,
     dig,
     is_chat,
     loaded,
@@ -23,6 +24,8 @@ from caims_core._base import (
     response_in,
     text_in,
     text_of,
+    tools_in,
+    tools_of,
 )
 from caims_evals.readers.payloads import (
     ANSWER_KEYS,
@@ -73,6 +76,8 @@ def exchange_of(tree: Tree) -> Exchange:
     found.answer = own[-1:] if is_answered and own[-1].content.strip() else []
     between = own[: len(own) - len(found.answer)]
     found.steps = _tool_spans(tree) or (between if said[: -len(own) or None] else earlier + between)
+    served = [message for span in models for message in _served(span)]
+    found.steps += [] if any(message in found.steps for message in served) else served
     found.context = _passages(tree, outer)
     if not found.answer:
         found.problems.setdefault("response", NO_ANSWER)
@@ -96,6 +101,23 @@ def _is_definition(message: Message) -> bool:
     is_unasked = message.role == "tool" and not message.tool_call_id
     schema = loaded(message.content) if is_unasked else None
     return bool(dig(schema, "function", "name") or dig(schema, "input_schema"))
+
+
+def _served(span: Span) -> list[Message]:
+    """Return the calls that the provider itself ran inside one reply, and their results."""
+    said = _call(replace(span, input=None)).said
+    if any(message.role == "user" for message in said):
+        return []
+    return said[: max((n for n, one in enumerate(said, 1) if one.role == "tool"), default=0)]
+
+
+def tools_offered(tree: Tree) -> tuple[ToolDefinition, ...]:
+    found: list[Any] = []
+    for span in tree.spans:
+        found += tools_of(span.tools) or tools_in(span.input) or tools_in(span.metadata)
+        if span.kind == "model" and isinstance(span.input, list):  # as LangChain logs them
+            found += (dig(one, "content") for one in span.input if dig(one, "role") == "tool")
+    return tools_of([one for one in found if not isinstance(one, dict) or "type" in one])
 
 
 def _question_index(messages: list[Message], question: str = "") -> int:

@@ -8,7 +8,7 @@ from caims_core._base import InputError, text_of
 from caims_evals.readers.columns import NAMES, Columns
 from caims_evals.readers.record import Record
 from caims_evals.readers.rows import row_record
-from caims_evals.readers.traces.exchange import Exchange, exchange_of
+from caims_evals.readers.traces.exchange import Exchange, exchange_of, tools_offered
 from caims_evals.readers.traces.spans import Span, trees
 
 
@@ -28,6 +28,7 @@ def records_of(spans: Iterable[Span], columns: Columns, *, by_session: bool) -> 
             conversation_id=tree.session,
             turn=tree.turn,
             context=tuple(found.context),
+            tools=tools_offered(tree),
             reference=None if reference is None else text_of(reference),
             metadata={k: v for k, v in root.metadata.items() if v not in (None, "", [], {})},
             problem=problems.get("question") or problems.get("response") or None,
@@ -67,4 +68,4 @@ def _mapped(record: Record, found: Exchange, root: Span, columns: Columns) -> Re
     unread = dict.fromkeys(NAMES, "") | {name: f"the trace's {name}" for name in own}
     read = row_record(row, replace(columns, mapped=tuple((unread | chosen).items())))
     shown = {name: (column,) for name, column in chosen.items() if column}
-    return replace(read, metadata=record.metadata, columns=shown)
+    return replace(read, metadata=record.metadata, tools=read.tools or record.tools, columns=shown)

@@ -39,6 +39,7 @@ def spans(item: Event, trace: Any = None, parent: Any = None) -> Iterator[Span]:
             ends["inputs"],
             _returned(ends["outputs"]),
             failed=bool(run.get("error")),
+            tools=dig(decoded(run.get("extra")), "invocation_params", "tools"),
             session=first_of(tags, "thread_id", "session_id", "conversation_id"),
             metadata={"name": run.get("name"), "tags": run.get("tags"), **tags},
             row={} if above else {k: v for k, v in run.items() if k != "child_runs"} | ends,

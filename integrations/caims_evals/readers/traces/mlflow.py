@@ -41,6 +41,7 @@ def spans(item: Event) -> Iterator[Span]:
                 decoded(given.get("mlflow.spanInputs")),
                 decoded(given.get("mlflow.spanOutputs")),
                 failed="ERROR" in status,
+                tools=decoded(given.get("mlflow.chat.tools")),
                 session=about.get("mlflow.trace.session"),
                 metadata={k: v for k, v in tags.items() if not str(k).startswith("mlflow.")},
             )

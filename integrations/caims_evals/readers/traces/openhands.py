@@ -1,10 +1,11 @@
 """OpenHands's events, in the classic form and in the SDK's."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from caims_core._base import dig, need, objects, part
+from caims_core._base import dig, need, objects, part, tools_of
 from caims_evals.readers.record import Record
 from caims_evals.readers.traces.building import Event, Trace, exit_code
 
@@ -89,11 +90,12 @@ def recognises_sdk(items: Sequence[Event]) -> bool:
 
 def read_sdk(items: Iterable[Event]) -> Iterator[Record]:
     for name, events in _runs(items):
-        trace = Trace()
+        trace, tools = Trace(), None
         for event in events:
             kind, call_id = event.get("kind"), event.get("tool_call_id")
             if kind == "SystemPromptEvent":
                 trace.said("system", dig(event, "system_prompt", "text"))
+                tools = [{"name": one.get("title"), **one} for one in objects(event, "tools")]
             elif kind == "MessageEvent":
                 trace.said(need(event, "llm_message", "role"), dig(event, "llm_message", "content"))
             elif kind == "ActionEvent":
@@ -112,4 +114,4 @@ def read_sdk(items: Iterable[Event]) -> Iterator[Record]:
                 )
             elif kind == "Condensation":
                 trace.compacted()
-        yield trace.record(name)
+        yield replace(trace.record(name), tools=tools_of(tools))

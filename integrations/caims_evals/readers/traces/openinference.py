@@ -46,6 +46,7 @@ def described(span: Span, attributes: Event, kind: Any = None) -> Span:
         name=dig(given, "tool", "name") or span.name,
         input=sent or ends[0],
         output=said or list(filter(decoded, found)) or ends[1],
+        tools=[dig(one, "tool", "json_schema") for one in _listed(dig(given, "llm", "tools"))],
         session=dig(given, "session", "id"),
         metadata=mapping(decoded(given.get("metadata"))),
     )

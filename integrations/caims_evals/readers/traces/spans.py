@@ -5,7 +5,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from itertools import groupby
 from typing import Any, Literal
@@ -58,6 +58,9 @@ class Span:
     """More of a root's own columns, for ``--map``."""
     version: int = 0
     """Of two spans with one id, the higher is kept."""
+    tools: Any = None
+    is_event: bool = False
+    """Whether this holds only some messages of the span that has its id."""
 
 
 def kind_of(name: Any) -> Kind:
@@ -140,11 +143,25 @@ def _stored(span: Span) -> tuple[str, str | None, float, bytes]:
 
 
 def _latest(spans: list[Span]) -> list[Span]:
-    best: dict[str, Span] = {}
+    spans, best = _with_events(spans), dict[str, Span]()
     for span in spans:
         if span.version >= best.setdefault(str(span.id), span).version:
             best[str(span.id)] = span
     return [span for span in spans if span.id is None or best[str(span.id)] is span]
+
+
+def _with_events(spans: list[Span]) -> list[Span]:
+    whole, joined = [span for span in spans if not span.is_event], dict[str, Span]()
+    for event in (span for span in spans if span.is_event):
+        own = joined.setdefault(str(event.id), replace(event, input=[], output=[]))
+        own.input, own.output = own.input + (event.input or []), own.output + (event.output or [])
+        own.tools = own.tools or event.tools
+    for span in whole:
+        if told := joined.pop(str(span.id), None):
+            span.input, span.output = span.input or told.input, span.output or told.output
+            span.tools = span.tools or told.tools
+            span.kind = "model" if span.kind == "other" else span.kind
+    return [*whole, *joined.values()]
 
 
 def _seconds(start: Any) -> float:

@@ -1,5 +1,6 @@
 """Opens SQLite or PostgreSQL, brings its schema up to date, and runs short transactions."""
 
+import sqlite3
 import threading
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -107,6 +108,11 @@ def _engine(url: URL, path: Path | None) -> Engine:
     if path is None:
         waits = {} if "connect_timeout" in url.query else {"connect_timeout": 5}
         return create_engine(url, pool_pre_ping=True, connect_args=waits, **options)
+    if sqlite3.sqlite_version_info < (3, 35):
+        raise ConfigError(
+            f"The server needs SQLite 3.35 or later, and this Python has {sqlite3.sqlite_version}. "
+            "Use a newer Python, or PostgreSQL with --database."
+        )
     path.parent.mkdir(parents=True, exist_ok=True)
     if not path.exists():
         path.touch(0o600)
