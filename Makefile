@@ -6,7 +6,7 @@ ifdef JUDGE
 export CAIMS_JUDGES := $(JUDGE)
 endif
 
-.PHONY: demo serve docs lint quick test
+.PHONY: demo serve docs lint quick test test-oldest
 
 demo:
 	@$(PYTHON) scripts/install.py inspect
@@ -36,6 +36,15 @@ quick: lint
 test: lint
 	@$(BIN)/python scripts/install_promptfoo.py
 	@$(BIN)/python scripts/install_chromium.py
-	@$(BIN)/python scripts/install_actionlint.py
+	@$(BIN)/python scripts/install_programs.py
 	@$(BIN)/python scripts/install_postgres.py
+	@$(BIN)/python scripts/install_versions.py newest
 	$(BIN)/pytest -q -n 2 --dist loadgroup
+
+# The Python hosts and the providers, at the lowest versions that pyproject.toml allows.
+test-oldest:
+	@$(PYTHON) scripts/install.py test
+	@$(BIN)/python scripts/install_versions.py oldest
+	.tools/oldest/bin/python -m pytest -q -n 2 --dist loadgroup -m "not local_model" \
+	  tests/hosts/test_inspect.py tests/hosts/test_deepeval.py tests/hosts/test_lm_eval.py \
+	  tests/core/test_providers.py tests/core/test_services.py tests/cli/test_long_runs.py

@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import sys
 import sysconfig
+import tomllib
 import venv
 from contextlib import ExitStack
 from pathlib import Path
@@ -105,7 +106,9 @@ def test_the_examples_run(installed, server, registry, page):
 )
 def test_a_missing_extra_gives_the_install_command(module, code, extra):
     result = run("python", "-c", f"import sys; sys.modules[{module!r}] = None\n{code}")
-    assert f'pip install "caims-evals[{extra}]"' in result.stderr.splitlines()[-1]
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    command = result.stderr.splitlines()[-1].partition("pip install")[2]
+    assert sorted(shlex.split(command)) == sorted(project["optional-dependencies"][extra])
 
 
 def test_the_demo_prints_each_answers_scores_and_names_the_known_miss():

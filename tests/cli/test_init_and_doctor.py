@@ -1,15 +1,16 @@
 import json
+import re
 import shlex
 import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
-from cli_support import caims
+from caims_evals.cli._hosts import HOSTS
+from cli_support import caims, printed
 from hosts_support import EXAMPLES
-from support import API_KEY, CLAUDE, fault, faults, run, said
-
-HOSTS = ["inspect", "deepeval", "promptfoo", "lm-eval"]
+from support import API_KEY, CLAUDE, ROOT, fault, faults, run, said
 
 
 def files(folder):
@@ -101,3 +102,50 @@ def test_doctor_live_reports_on_each_judge_although_one_is_not_set_up(server):
     ]:
         assert words in said(result)
     assert (result.returncode, "findings" in server.received[0].prompt) == (2, True)
+
+
+def test_doctor_says_when_a_host_is_outside_the_tested_range(monkeypatch):
+    Path("site/lm_eval-9.0.dist-info").mkdir(parents=True)
+    Path("site/lm_eval-9.0.dist-info/METADATA").write_text("Name: lm_eval\nVersion: 9.0\n")
+    assert printed(caims("doctor", "--json"))[0]["untested_hosts"] == {}
+    monkeypatch.syspath_prepend("site")
+    assert "9.0 (outside the tested range" in said(caims("doctor"))
+
+
+def test_the_tested_floors_are_the_declared_ones():
+    project = (ROOT / "pyproject.toml").read_text()
+    pins = dict(re.findall(r"(\S+)==(\S+)", (ROOT / "requirements-oldest.txt").read_text()))
+    for name, version in pins.items():
+        floor = re.search(rf'"{name}(?:\[\w+\])?>=([\d.]+)"', project)[1]
+        assert version in (floor, f"{floor}.0")
+    hosts = [HOSTS[name].tested[0] for name in ("inspect", "deepeval", "lm-eval")]
+    assert hosts == [pins[name] for name in ("inspect-ai", "deepeval", "lm-eval")]
+
+
+@pytest.mark.parametrize(
+    "origin, source",
+    [
+        (None, ""),
+        ({"url": "file:///somewhere", "dir_info": {}}, ""),
+        ({"url": "ssh://git@git.invalid/c.git", "vcs_info": {"vcs": "git", "commit_id": "ab"}}, ""),
+        ({"url": "https://git.invalid/c.whl", "archive_info": {}}, "https://git.invalid/c.whl"),
+        (
+            {
+                "url": "https://me:secret@git.invalid/c",
+                "vcs_info": {"vcs": "git", "commit_id": "ab"},
+            },
+            "git+https://git.invalid/c@ab",
+        ),
+    ],
+)
+def test_the_workflow_installs_from_where_this_copy_came_from(monkeypatch, origin, source):
+    (folder := Path("site/caims_evals-0.3.0.dist-info")).mkdir(parents=True)
+    (folder / "METADATA").write_text("Name: caims-evals\nVersion: 0.3.0\n")
+    if origin:
+        (folder / "direct_url.json").write_text(json.dumps(origin))
+    monkeypatch.syspath_prepend("site")
+    assert ("set CAIMS_SOURCE" in said(caims("init", "ci"))) == (not source)
+    assert (
+        yaml.safe_load(Path(".github/workflows/caims.yml").read_text())["env"]["CAIMS_SOURCE"]
+        == source
+    )

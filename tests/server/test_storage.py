@@ -101,3 +101,9 @@ def test_health_fails_when_the_sqlite_file_is_gone(serve):
     api = serve(database="sqlite:///gone.sqlite3")
     Path("gone.sqlite3").unlink()
     assert error_of(api.get("/api/health")) == (503, "DATABASE_UNAVAILABLE")
+
+
+def test_an_sqlite_that_is_too_old_is_named_at_the_start(monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 31, 1))
+    with pytest.raises(ConfigError, match=r"SQLite 3\.35"):
+        Database("sqlite:///old.sqlite3")

@@ -12,8 +12,12 @@ on:
 
 permissions:
   contents: read
+  pull-requests: write
 
 env:
+  # Where pip gets caims-evals, such as git+https://HOST/PATH@COMMIT or the path of a wheel.
+  # Do not give the bare name: on PyPI it is not ours, and this job holds your API key.
+  CAIMS_SOURCE: ""
   ANSWERS: evals/answers.jsonl
   CAIMS_JUDGES: anthropic/claude-sonnet-5
   CAIMS_CACHE_DIR: .caims/cache
@@ -27,26 +31,47 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 60
     steps:
+      - name: Check for a key
+
+        env:
+          HAS_KEY: ${{ secrets.ANTHROPIC_API_KEY != '' }}
+        run: |
+          if [ "$HAS_KEY" != true ]; then
+            echo "**Not judged.** This run has no ANTHROPIC_API_KEY, as a pull request from a fork" \
+              "gets no secrets. To judge it, a maintainer can push it to a branch of this" \
+              "repository. The gate does not pass until then." | tee -a "$GITHUB_STEP_SUMMARY"
+            exit 3
+          fi
+
       - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
 
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
 
       - name: Install
-        run: python -m pip install caims-evals
+        id: install
+        run: |
+          if [ -z "$CAIMS_SOURCE" ]; then
+            echo "Set CAIMS_SOURCE in this workflow to where pip can get caims-evals, such as" \
+              "git+https://HOST/PATH@COMMIT." | tee -a "$GITHUB_STEP_SUMMARY"
+            exit 2
+          fi
+          python -m pip install "$CAIMS_SOURCE"
 
       # Add a step here that asks your assistant your test questions, and writes $ANSWERS.
 
       - name: Restore the judge's replies
-        uses: actions/cache/restore@v4
+        uses: actions/cache/restore@v5
         with:
           path: .caims/cache
           key: caims-replies-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: caims-replies-
 
       - name: Restore the baseline
-        uses: actions/cache/restore@v4
+        uses: actions/cache/restore@v5
         with:
           path: .caims/baseline
           key: caims-baseline-${{ github.run_id }}-${{ github.run_attempt }}
@@ -54,16 +79,15 @@ jobs:
 
       - name: Score
         env:
-          # A pull request from a fork gets no secrets, so only its cached rows can be scored.
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
         run: |
           mkdir -p caims-results
           caims score "$ANSWERS" --min-pass-rate 0.8 \
             -o caims-results/verdicts.jsonl --junit caims-results/score.xml \
-            --markdown | tee -a "$GITHUB_STEP_SUMMARY"
+            --markdown | tee caims-results/score.md | tee -a "$GITHUB_STEP_SUMMARY"
 
       - name: Compare with the baseline
-        if: ${{ !cancelled() && github.event_name == 'pull_request' }}
+        if: ${{ !cancelled() && steps.install.outcome == 'success' && github.event_name == 'pull_request' }}
         run: |
           printf '\n---\n\n' >> "$GITHUB_STEP_SUMMARY"
           if [ ! -f .caims/baseline/verdicts.jsonl ]; then
@@ -73,7 +97,35 @@ jobs:
           fi
           caims compare .caims/baseline/verdicts.jsonl caims-results/verdicts.jsonl \
             --fail-on-regression --max-new-failures 0 --junit caims-results/compare.xml \
-            --markdown | tee -a "$GITHUB_STEP_SUMMARY"
+            --markdown | tee caims-results/compare.md | tee -a "$GITHUB_STEP_SUMMARY"
+
+      - name: Comment on the pull request
+        if: ${{ !cancelled() && steps.install.outcome == 'success' && github.event_name == 'pull_request' }}
+        env:
+          GH_TOKEN: ${{ github.token }}
+          NUMBER: ${{ github.event.pull_request.number }}
+        run: |
+          mark='<!-- caims-evals -->'
+          {
+            echo "$mark"
+            if [ -s caims-results/compare.md ]; then
+              printf 'This run alone: %s\n\n' "$(head -n 1 caims-results/score.md)"
+              cat caims-results/compare.md
+            elif [ -s caims-results/score.md ]; then
+              printf '**FAILED: The run could not be compared with a baseline.**\n\n'
+              cat caims-results/score.md
+            else
+              echo "**FAILED: The answers could not be scored.** The job's log says why."
+            fi
+          } > comment.md
+          issues="repos/$GITHUB_REPOSITORY/issues"
+          ours=".user.login == \"github-actions[bot]\" and (.body | startswith(\"$mark\"))"
+          id=$(gh api --paginate "$issues/$NUMBER/comments" --jq ".[] | select($ours) | .id" | tail -n 1)
+          if [ -n "$id" ]; then
+            gh api --silent --method PATCH "$issues/comments/$id" --field body=@comment.md
+          else
+            gh api --silent "$issues/$NUMBER/comments" --field body=@comment.md
+          fi
 
       - name: Write the report
         if: ${{ !cancelled() }}
@@ -83,15 +135,15 @@ jobs:
           fi
 
       - name: Upload the report
-        if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() && steps.install.outcome == 'success' }}
+        uses: actions/upload-artifact@v7
         with:
           name: caims-results
           path: caims-results
 
       - name: Save the judge's replies
-        if: ${{ always() }}
-        uses: actions/cache/save@v4
+        if: ${{ always() && steps.install.outcome == 'success' }}
+        uses: actions/cache/save@v5
         with:
           path: .caims/cache
           key: caims-replies-${{ github.run_id }}-${{ github.run_attempt }}
@@ -104,7 +156,7 @@ jobs:
 
       - name: Save the baseline
         if: ${{ github.event_name != 'pull_request' && github.ref == 'refs/heads/main' }}
-        uses: actions/cache/save@v4
+        uses: actions/cache/save@v5
         with:
           path: .caims/baseline
           key: caims-baseline-${{ github.run_id }}-${{ github.run_attempt }}
