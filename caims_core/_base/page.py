@@ -13,7 +13,7 @@ Style = Literal["", "title", "aside", "warning", "good", "bad", "item"]
 OUTCOME_STYLES: dict[str, Style] = {
     **dict.fromkeys(["pass", "satisfied", "present", "met"], "good"),
     **dict.fromkeys(["marginal", "inconclusive"], "warning"),
-    **dict.fromkeys(["fail", "unscored"], "bad"),
+    **dict.fromkeys(["fail", "fell", "unscored"], "bad"),
     "not-assessable": "aside",
 }
 _ALIGNMENTS = {

@@ -33,7 +33,7 @@ def too_few(n: int, unit: str = "rows", needed: int = FEWEST) -> Figure:
     return Figure(n=n, reason=f"too few {unit}: {n}, where {needed} are needed")
 
 
-def t_quantile(degrees_of_freedom: int, probability: float = 0.975) -> float:
+def t_quantile(degrees_of_freedom: float, probability: float = 0.975) -> float:
     """Return the multiple of a standard error that gives, by default, a 95% interval."""
     from scipy.special import stdtrit
 
@@ -53,6 +53,23 @@ def wilson(rate: float, n: float) -> tuple[float, float]:
     centre, scale = rate + Z**2 / (2 * n), 1 + Z**2 / n
     margin = Z * sqrt(rate * (1 - rate) / n + (Z / (2 * n)) ** 2)
     return (centre - margin) / scale if rate else 0, (centre + margin) / scale if rate < 1 else 1
+
+
+def sign_test(wins: int, losses: int) -> float:
+    """Return the one-sided chance of so many wins or more, if a win is as likely as a loss."""
+    from scipy.special import bdtr
+
+    return float(bdtr(losses, wins + losses, 0.5)) if wins else 1.0
+
+
+def holm(p_values: Sequence[float], error_rate: float) -> list[bool]:
+    """Say which tests are significant, when all of them share one error rate."""
+    significant = [False] * len(p_values)
+    for rank, place in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        if p_values[place] > error_rate / (len(p_values) - rank):
+            break
+        significant[place] = True
+    return significant
 
 
 def rank_correlation(xs: Sequence[float], ys: Sequence[float]) -> Figure:

@@ -43,11 +43,15 @@ def unmet(criteria: Iterable[Criterion]) -> list[Finding]:
     ]
 
 
-def _evidence(finding: Finding) -> str:
+def worst_of(findings: Iterable[Finding] | None, scoring: Scoring) -> Finding | None:
+    return next(iter(worst_first(findings, scoring)), None)
+
+
+def evidence_of(finding: Finding, longest_quote: int = _LONGEST_QUOTE) -> str:
     """Return the quote and the reason. Words that the assistant never wrote are not shown."""
     if finding.found is False:
         return f"{finding.reason} (The judge's quote is not in the assistant's words.)".strip()
-    quote = f'"{clipped(finding.quote, _LONGEST_QUOTE)}"' if finding.quote else ""
+    quote = f'"{clipped(finding.quote, longest_quote)}"' if finding.quote else ""
     return " ".join(filter(None, [quote, finding.reason]))
 
 
@@ -56,7 +60,7 @@ def sentence(finding: Finding, scope: str) -> str:
     place = [f"turn {finding.turn}"] if finding.turn and is_elsewhere else []
     place += ["in a tool call"] if ".tool_calls." in (finding.path or "") else []
     label = f"{finding.severity.capitalize()} fault ({', '.join([finding.kind, *place])})"
-    return f"{label}: {said}" if (said := _evidence(finding)) else f"{label}."
+    return f"{label}: {said}" if (said := evidence_of(finding)) else f"{label}."
 
 
 def explanation_of(findings: Sequence[Finding], scope: str) -> str:

@@ -29,7 +29,10 @@ _WORDS_KEPT = {  # ids, names, hashes and our own sentences, by the classes that
     "failure_rate_reason threshold_reason",
     "LabelProblems PrecedentEffect Disagreement": "unknown conflicting other_response mended "
     "spoilt label",
-    "Standing Pairing": "ahead_of base new new_failures only_in_base only_in_new unscored",
+    "Standing Pairing": "ahead_of base new new_failures only_in_base only_in_new unscored "
+    "worse better",
+    "Slice": "field value",
+    "FoundSlice": "field",
     "Debate Turn": "debate_format speaker move model",
     "ProbeResult Experiment": "model caveat interpretation",
     "Scorecard ScorecardRow": "tier source evidence",

@@ -13,7 +13,7 @@ from caims_core._base.values import SAVED, Saved, Text, unless_unset
 from caims_core._citations.citation import Citation
 from caims_core._judge.arithmetic import Band, Scoring
 from caims_core._judge.figures import DRIFT, drift_alerts, figures_of
-from caims_core._judge.findings import worst_first
+from caims_core._judge.findings import worst_of
 from caims_core._judge.parts import (
     DISCLAIMER,
     Alert,
@@ -130,7 +130,7 @@ class Verdict(Saved):
             "caveats": " ".join(self.caveats),
             "disclaimer": self.disclaimer,
         }
-        worst = next(iter(worst_first(self.findings, scoring)), None)
+        worst = worst_of(self.findings, scoring)
         fault = {
             "finding_kind": worst and worst.kind,
             "finding_severity": worst and worst.severity,

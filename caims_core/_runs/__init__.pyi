@@ -2,6 +2,7 @@ from .gate import RunGate as RunGate
 from .groups import OWN_FIELDS as OWN_FIELDS
 from .groups import group_of as group_of
 from .groups import is_alert as is_alert
+from .groups import no_such_field as no_such_field
 from .groups import tags_of as tags_of
 from .groups import title_of as title_of
 from .groups import usual_groups as usual_groups

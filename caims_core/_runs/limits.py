@@ -19,6 +19,8 @@ class Check:
     sentence: str
     is_evidence: bool = False
     """Whether it is about having enough to decide on. Missing that outranks missing a limit."""
+    is_remark: bool = False
+    """Whether it only has to stand beside the decision. It is always met."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,12 @@ class Limits:
     pass_rate: float | None = None
     """The share of a run's rows that must pass. With it, each row must reach the floors too."""
     allowance: Allowance = Allowance()
+    group_pass_rate: float | None = None
+    """As ``pass_rate``, for each group."""
+
+    @property
+    def counts_rows(self) -> bool:
+        return self.pass_rate is not None or self.group_pass_rate is not None
 
     @classmethod
     def of_rows(cls, threshold: float | None, floors: Mapping[str, float]) -> Self:
@@ -56,7 +64,7 @@ class Limits:
             raise ConfigError(f"{lead} KPI or sub-score {key!r}. {choices(key, known)}")
 
     def for_a_row(self, scoring: Scoring) -> dict[str, float]:
-        own = {} if self.pass_rate is None else self.floors
+        own = self.floors if self.counts_rows else {}
         mark = scoring.pass_mark if self.threshold is None else self.threshold
         return {"score": mark, **own} | {"score": max(mark, own.get("score", 0))}
 

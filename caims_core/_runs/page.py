@@ -8,31 +8,46 @@ from caims_core._base.page import Grid, Line, Page, headline
 from caims_core._base.words import between, clipped, count, number, shown
 from caims_core._judge import wording
 from caims_core._judge.arithmetic import Scoring
+from caims_core._judge.findings import evidence_of, worst_of
 from caims_core._judge.missing import lacking
 from caims_core._judge.parts import DISCLAIMER
 from caims_core._judge.verdict import Verdict
+from caims_core._runs.groups import Fault, fault_of, group_of, spread_out
 from caims_core._runs.summary import Means, Outcomes, Summary
 
-_ROWS_SHOWN, _GROUPS_SHOWN = 20, 40
+_ROWS_SHOWN, _GROUPS_SHOWN, _MOST_PLACES = 20, 40, 200
 
 
 class FailedRows:
-    """Keeps the lines that describe the weakest rows that failed."""
+    """Keeps the lines that describe the weakest failed rows, for each kind of fault and group."""
 
-    def __init__(self, summary: Summary) -> None:
-        self._limits, self._count = summary.outcomes.limits, 0
-        self._kept: list[tuple[float, int, list[Line]]] = []
+    def __init__(self, summary: Summary, group_by: str | None) -> None:
+        self._limits, self._group_by, self._count = summary.outcomes.limits, group_by, 0
+        self._kept: dict[object, list[tuple[float, int, Fault, list[Line]]]] = {}
 
     def add(self, verdict: Verdict) -> None:
-        if not (lacking(verdict) or self._limits.passes(verdict)):
-            self._count += 1
-            keep = heapq.heappush if len(self._kept) < _ROWS_SHOWN else heapq.heappushpop
-            keep(self._kept, (-(verdict.score or 0), -self._count, list(_row(verdict))))
+        if lacking(verdict) or self._limits.passes(verdict):
+            return
+        self._count += 1
+        worst = worst_of(verdict.findings, verdict.provenance.scoring)
+        group = self._group_by and group_of(verdict, self._group_by)
+        fault = fault_of(worst, verdict.id, group)
+        is_kept = (fault[0], group) in self._kept or len(self._kept) < _MOST_PLACES
+        kept = self._kept.setdefault((fault[0], group if is_kept else None), [])
+        keep = heapq.heappush if len(kept) < _ROWS_SHOWN else heapq.heappushpop
+        keep(kept, (-(verdict.score or 0), -self._count, fault, list(_row(verdict))))
 
     def page(self) -> Page:
-        some = f", the {_ROWS_SHOWN} weakest" * (self._count > _ROWS_SHOWN)
-        yield Line(f"Rows that fail: {self._count:,}{some}" if self._count else None, "title")
-        yield from (line for *_, lines in sorted(self._kept, reverse=True) for line in lines)
+        ranked = sorted((one for kept in self._kept.values() for one in kept), reverse=True)
+        chosen = spread_out(ranked, lambda one: one[2], _ROWS_SHOWN)
+        yield Line(f"Rows that fail: {self._count:,}" if self._count else None, "title")
+        yield from (line for *_, lines in chosen for line in lines)
+        yield left_out(self._count - len(chosen))
+
+
+def left_out(rows: int) -> Line:
+    said = f"{rows:,} more {'is' if rows == 1 else 'are'} left out here. The saved result has all."
+    return Line(said if rows > 0 else None, "aside")
 
 
 def _row(verdict: Verdict) -> Iterable[Line]:
@@ -85,7 +100,7 @@ def run_footer(summary: Summary, remarks: Iterable[str]) -> Page:
 
 
 _HEADERS = ["<Kind", ">Rows", ">Minor", "Example"]
-_MOST_GROUPS = 20
+_MOST_GROUPS, _MANY_FAILURES = 20, 10
 
 
 def percent(share: float) -> str:
@@ -106,10 +121,13 @@ def pass_rate_lines(summary: Summary) -> Page:
 
 
 def failure_modes(outcomes: Outcomes) -> Page:
+    advise = any(count.rows for count in outcomes.modes().values())
     yield Grid("Failure modes", _HEADERS, rows := list(_rows(outcomes, examples=2)))
     if any(row[2] not in ("", "0") for row in rows):
         note = "Rows counts the faults that matter, and Minor those that a user would accept."
         yield Line(note, "aside")
+    if outcomes.decided - outcomes.passed >= _MANY_FAILURES and advise:
+        yield Line("To name the causes behind these faults, save them and run: caims themes FILE")
 
 
 def limiting_kpis(summary: Summary) -> Grid:
@@ -141,10 +159,9 @@ def _rows(outcomes: Outcomes, examples: int) -> Iterator[list[str]]:
     for kind, mode in outcomes.modes().items():
         lead = [kind, f"{mode.rows:,}", f"{mode.harmless:,}"]
         for _, row, finding in mode.examples[: min(examples, max(mode.rows, 1))]:
-            quote = f'"{clipped(finding.quote, 100)}"' if finding.found and finding.quote else None
             yield [
                 *lead,
-                f"{clipped(row, 24)}: {quote or clipped(finding.reason, 100)}".strip(": "),
+                f"{clipped(row, 24)}: {clipped(evidence_of(finding, 100), 300)}".strip(": "),
             ]
             lead = [""] * 3
 

@@ -81,8 +81,12 @@ def _comparison(result: Comparison) -> Iterator[Chart]:
     for pairing in result.comparisons[:12]:
         figures = {"Score": pairing.score} | {key.upper(): kpi for key, kpi in pairing.kpis.items()}
         rows = [Range(name, d.diff, d.ci_low, d.ci_high) for name, d in figures.items()]
-        axis = f"Change, with its paired {100 * result.level:.4g}% interval"
+        axis = f"Change, with its {100 * result.level:.4g}% interval"
         yield ranges(f"{pairing.new} against {pairing.base}", rows, axis, None, 0)
+        for field in dict.fromkeys(one.field for one in pairing.slices):
+            groups = [one for one in pairing.slices if one.field == field][:30]
+            rows = [Range(one.value, *(100 * x for x in one.with_interval())) for one in groups]
+            yield ranges(f"Pass rate by {field}", rows, "Change in points, at 95%", None, 0)
 
 
 def _probes(result: ProbeResult) -> Iterator[Chart]:
@@ -125,7 +129,10 @@ _AUDIT = {
 _TERMS: dict[type[Analysis], dict[str, str]] = {
     Audit: _AUDIT,
     Audits: _AUDIT,
-    Comparison: {"Paired": "Each answer is compared with the answer to the same question."}
+    Comparison: {
+        "Paired": "Each answer is compared with the answer to the same question.",
+        "Worse": "A row that newly fails, or that failed before and now has a critical fault.",
+    }
     | _INTERVAL,
     ControlsResult: {
         "Control": "An answer with a known fault, whose score must stay under a bound.",

@@ -9,7 +9,7 @@ from functools import cache
 from math import cos, pi, sin
 from typing import Any, NamedTuple
 
-from caims_core._base.words import clipped
+from caims_core._base.words import clipped, one_line
 from caims_core._judge.figures import DRIFT
 from caims_core._judge.verdict import Verdict
 
@@ -135,7 +135,7 @@ def ranges(
 ) -> Chart:
     """Estimates with their intervals. ``mark`` draws a dashed line, as for chance or no change."""
     data = [
-        row._asdict() | {"label": f"{clipped(row.label, 26)}{chr(0x200B) * i}"}
+        row._asdict() | {"label": f"{_both_ends(row.label)}{chr(0x200B) * i}"}
         for i, row in enumerate(rows)
     ]
     y = {
@@ -162,6 +162,12 @@ def ranges(
         )
     described = ", ".join(f"{row.label} {row.value:.3g}" for row in rows)
     return _drawn(title, described, 26 * len(rows), *layers, width=240)
+
+
+def _both_ends(label: str) -> str:
+    """Two paths often differ only at their end."""
+    words = one_line(label)
+    return words if len(words) <= 24 else f"{words[:8]}\u2026{words[-15:]}"
 
 
 def turn_point(turn: int, verdict: Verdict) -> Spec:

@@ -4,7 +4,7 @@ import re
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -17,7 +17,7 @@ from caims_core._judge import wording
 from caims_core._judge.missing import lacking
 from caims_core._judge.parts import DISCLAIMER
 from caims_core._judge.verdict import Verdict, unmet_criteria
-from caims_core._runs.limits import Limits, figure
+from caims_core._runs.limits import Check, Limits, figure
 
 _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 
@@ -48,6 +48,13 @@ def case_of(verdict: Verdict, limits: Limits) -> Case:
     reasons = [*wording.reasons(verdict), *wording.citation_sentences(verdict)]
     details = [*reasons, *wording.notices(verdict), *setting]
     return Case(verdict.id, "failure", " ".join([*missed, *reasons[:1]] or details[:1]), details)
+
+
+def check_cases(checks: Iterable[Check]) -> Iterator[Case]:
+    """For limits that no single row stands for."""
+    for place, check in enumerate((one for one in checks if not one.is_remark), 1):
+        missed: Literal["error", "failure"] = "error" if check.is_evidence else "failure"
+        yield Case(f"limit {place}", None if check.met else missed, check.sentence, group="limits")
 
 
 class JUnit:

@@ -24,9 +24,13 @@ def as_comment(checks: Sequence[Check], body: Page, footer: Page) -> str:
 
 
 def _decision(checks: Sequence[Check]) -> Page:
-    ordered = sorted(checks, key=lambda one: (one.met, one.met == one.is_evidence))
+    decisive = (one for one in checks if not one.is_remark)
+    ordered = sorted(decisive, key=lambda one: (one.met, one.met == one.is_evidence))
+    ordered[1:1] = (one for one in checks if one.is_remark)
     for place, check in enumerate(ordered):
-        if place == 0 and (not check.met or not check.is_evidence):
+        if check.is_remark:
+            yield Line(f"Warning: {check.sentence}", "title")
+        elif place == 0 and (not check.met or not check.is_evidence):
             yield Line(f"{'Passed' if check.met else 'FAILED'}: {check.sentence}", "title")
         else:
             yield Line(check.sentence)

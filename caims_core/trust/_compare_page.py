@@ -4,24 +4,23 @@ from collections.abc import Sequence
 
 from caims_core._base.page import Grid, Line, Page, body_of, headline
 from caims_core._base.words import between, clipped, count, shown
+from caims_core._runs.page import left_out, percent
 from caims_core.trust._comparison import Comparison
 from caims_core.trust._differences import Difference, Pairing
+from caims_core.trust._slices import RateChange
 
 _SIGNED = "+.1f"
-_MOVES_SHOWN, _FAILURES_SHOWN = 5, 3
+_MOVES_SHOWN, _FAILURES_SHOWN, _SLICES_SHOWN = 5, 3, 25
 
 
 @body_of.register
 def _comparison_page(result: Comparison, full: bool) -> Page:
     mock, level = any(run.basis.mock for run in result.runs), f"{100 * result.level:.4g}%"
     if len(result.runs) > 2:
-        yield headline(
-            f"Leaderboard on the {count(result.n, 'row')} that every run scored", mock=mock
-        )
+        shared = f" on the {count(result.n, 'row')} that every run scored"
+        yield headline(f"Leaderboard{shared * result.comparisons[0].paired}", mock=mock)
         yield _leaderboard(result)
-        yield Line(
-            f"Ranks come from paired {level} intervals, which hold together at 95%.", "aside"
-        )
+        yield Line(f"Ranks come from {level} intervals, which hold together at 95%.", "aside")
     for index, pairing in enumerate(result.comparisons):
         yield from [Line("")] * (index > 0 or len(result.runs) > 2)
         yield headline(
@@ -63,15 +62,18 @@ def _pairing(pairing: Pairing, level: str, threshold: float, full: bool) -> Page
         ]
         for name, d in figures.items()
     ]
+    yield from _pass_rates(pairing)
+    yield from _slices(pairing)
     yield _findings(pairing)
-    yield Grid("", ["", ">Base", ">New", ">Change", f">{level} interval"], rows)
+    yield from _worse_rows(pairing, full)
+    yield Grid("Mean scores", ["", ">Base", ">New", ">Change", f">{level} interval"], rows)
     yield Line("")
-    yield Line(f"{count(pairing.n, 'row')} paired.{_reach(pairing.score)}")
+    what = f"{count(pairing.n, 'row')} paired." if pairing.paired else "The rows are not paired."
+    yield Line(f"{what}{_reach(pairing.score)}")
     yield _listed(f"Only in {pairing.base}", pairing.only_in_base)
     yield _listed(f"Only in {pairing.new}", pairing.only_in_new)
     yield _listed("Left out as unscored", pairing.unscored)
     yield _listed(f"Newly failing, at a pass mark of {threshold:g}", pairing.new_failures)
-    yield from _new_failures(pairing, None if full else _FAILURES_SHOWN)
     moves = [
         [
             clipped(m.id, 40),
@@ -85,33 +87,79 @@ def _pairing(pairing: Pairing, level: str, threshold: float, full: bool) -> Page
     yield Grid("Moved most", ["Row", ">Base", ">New", ">Change", "Question"], moves)
 
 
-def _findings(pairing: Pairing) -> Grid:
+def _share(passed: int, rows: int) -> str:
+    return f"{percent(passed / rows)} ({passed:,} of {rows:,})" if rows else "no rows"
+
+
+def _points(rates: RateChange) -> list[str]:
+    change, low, high = (100 * value for value in rates.with_interval())
+    return ["-", "-"] if rates.change is None else [f"{change:+.1f}", between(low, high, _SIGNED)]
+
+
+def _pass_rates(pairing: Pairing) -> Page:
+    if (rates := pairing.pass_rate) is None:  # as saved before 0.3
+        return
+    change, interval = _points(rates)
+    yield Line(
+        f"The pass rate went from {_share(rates.base_passed, rates.base_rows)} to "
+        f"{_share(rates.new_passed, rates.new_rows)}: {change} points (95% interval {interval})."
+    )
+    if pairing.paired:
+        yield Line(f"Rows that are worse: {len(pairing.worse):,}. Better: {len(pairing.better):,}.")
+
+
+def _slices(pairing: Pairing) -> Page:
+    slices = (*pairing.slices, *pairing.found_slices)
+    moved = [one for one in slices if one.change or len(slices) <= _SLICES_SHOWN]
     rows = [
         [
-            kind,
-            f"{c.base:,}",
-            f"{c.new:,}",
-            f"{c.new - c.base:+,}",
+            f"{one.field} {clipped(one.value, 40)}",
+            _share(one.base_passed, one.base_rows),
+            _share(one.new_passed, one.new_rows),
+            *_points(one),
+            "fell" if one.fell else "too small" if one.too_small else "",
+        ]
+        for one in moved[:_SLICES_SHOWN]
+    ]
+    title = "Pass rate by group" if pairing.slices else "Groups that fell beyond chance"
+    yield Grid(title, ["Group", ">Base", ">New", ">Points", ">95% interval", "<Test"], rows)
+    yield left_out(len(slices) - len(rows))
+    if small := [f"{one.field} {one.value}" for one in slices if one.too_small]:
+        yield Line(f"Too small to tell a fall from chance: {clipped(', '.join(small), 300)}.")
+
+
+def _findings(pairing: Pairing) -> Grid:
+    changes, rates = (pairing.findings or {}).items(), pairing.pass_rate
+    if rates and not pairing.paired:
+        shares = [
+            [kind, _share(c.base, rates.base_rows), _share(c.new, rates.new_rows)]
+            for kind, c in changes
+        ]
+        return Grid("Failure modes, as shares of the rows", ["<Kind", ">Base", ">New"], shares)
+    rows = [
+        [
+            *(kind, f"{c.base:,}", f"{c.new:,}", f"{c.new - c.base:+,}"),
             f"{c.base_minor:,} to {c.new_minor:,}",
         ]
-        for kind, c in (pairing.findings or {}).items()
+        for kind, c in changes
     ]
     return Grid("Failure modes, in rows", ["<Kind", ">Base", ">New", ">Change", ">Minor"], rows)
 
 
-def _new_failures(pairing: Pairing, most: int | None) -> Page:
-    for row in pairing.failed[:most]:
+def _worse_rows(pairing: Pairing, full: bool) -> Page:
+    for row in (chosen := pairing.failed[: None if full else _FAILURES_SHOWN]):
+        name = clipped(row.id, 80) + f" ({clipped(row.group, 60)})" * bool(row.group)
         yield Line("")
-        yield Line(
-            f"Row {clipped(row.id, 80)} fell from {shown(row.base)} to {shown(row.new)}", "title"
-        )
+        yield Line(f"Row {name} fell from {shown(row.base)} to {shown(row.new)}", "title")
         texts = {
             "Question": row.question,
             "Old answer": row.base_response,
             "New answer": row.new_response,
-            "The judge": clipped(row.explanation, 1200),
+            "The judge": clipped(row.explanation, 2500 if full else 1200),
         }
         yield from (Line(f"{label}: {text}", "item") for label, text in texts.items() if text)
+    if rest := len(pairing.worse or pairing.new_failures) - len(chosen):
+        yield Line(f"Worse rows that are left out here: {rest:,}. The JSON has their ids.", "aside")
 
 
 def _reach(score: Difference) -> str:

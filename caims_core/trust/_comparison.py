@@ -11,7 +11,8 @@ from caims_core._base.statistics import FEWEST
 from caims_core._base.values import Saved
 from caims_core._judge.verdict import Verdict, differences
 from caims_core._runs.analysis import Basis, JudgedAnalysis
-from caims_core.trust._differences import Pairing, clustered, difference, pairing_of
+from caims_core._runs.groups import no_such_field
+from caims_core.trust._differences import Pairing, clustered, difference, pairing_of, rows_of_run
 from caims_core.trust._runs import Run
 
 
@@ -36,7 +37,7 @@ class Comparison(JudgedAnalysis):
 
     kind: Literal["comparison"] = "comparison"
     n: int
-    """The rows that every run scored."""
+    """The rows that every run scored, or without pairs, those of the smallest run."""
     level: float
     """Each difference's confidence: 0.95, raised by Bonferroni's rule for more than two runs."""
     threshold: float
@@ -53,6 +54,8 @@ def compare(
     names: Sequence[str] | None = None,
     threshold: float | None = None,
     allow_mismatch: bool = False,
+    group_by: str | Sequence[str] = (),
+    unpaired: bool = False,
 ) -> Comparison:
     """Pair runs by id and estimate their differences. No judge is called.
 
@@ -62,6 +65,8 @@ def compare(
         names: One for each run.
         threshold: The lowest score that passes. None is the pass mark of the base's rubric.
         allow_mismatch: Compare runs whose judge, prompt or scoring differ, under a caveat.
+        group_by: Metadata fields, each of whose groups is tested for a fall in its pass rate.
+        unpaired: Compare samples with different rows, such as two weeks of traffic.
 
     Raises:
         ConfigError: A run is empty or repeats an id, the runs share no row, or they are unlike.
@@ -70,7 +75,8 @@ def compare(
     names = names or ["base", "new", *(f"run {number}" for number in range(3, len(given) + 1))]
     if not len(set(names)) == len(names) == len(given):
         raise ConfigError(f"The {len(given)} runs need {len(given)} different names.")
-    runs = [Run(name, verdicts) for name, verdicts in zip(names, given, strict=True)]
+    fields = [group_by] if isinstance(group_by, str) else group_by
+    runs = [Run(name, run, (), fields, unpaired) for name, run in zip(names, given, strict=True)]
     return comparison_of(runs, threshold, allow_mismatch)
 
 
@@ -87,17 +93,24 @@ def comparison_of(runs: Sequence[Run], threshold: float | None, allow_mismatch: 
         )
     if threshold is None:
         threshold = runs[0].provenance.scoring.pass_mark
-    by_turns = sum(run.pair_with(runs[0]) for run in runs[1:])
+    by_turns = sum(run.pair_with(runs[0]) for run in runs[1:] if not run.unpaired)
     paired = [f"Rows with no id that were paired by their user's turns: {by_turns:,}."]
-    ids = _shared_ids(runs)
+    ids = None if runs[0].unpaired else _shared_ids(runs)
+    if empty := next((run.name for run in runs if not run.scored), None):
+        raise InputError(f"No row of {empty} was scored. Score the rows again.")
+    for field in runs[0].group_by:
+        if not any(field in row.groups for run in runs for row in run.scored.values()):
+            raise no_such_field("--group-by", field, {n: None for run in runs for n in run.fields})
     level = 1 - 0.05 / comb(len(runs), 2)
     return Comparison(
-        n=len(ids),
+        n=min(len(run.scored) for run in runs) if ids is None else len(ids),
         level=level,
         threshold=threshold,
         runs=_standings(runs, ids, level),
         comparisons=tuple(pairing_of(runs[0], run, ids, level, threshold) for run in runs[1:]),
-        caveats=tuple(dict.fromkeys([*unlike, *paired * bool(by_turns), *_caveats(runs, ids)])),
+        caveats=tuple(
+            dict.fromkeys([*unlike, *paired * bool(by_turns), *_caveats(runs, ids or ())])
+        ),
     )
 
 
@@ -115,17 +128,17 @@ def _shared_ids(runs: Sequence[Run]) -> list[str]:
     if any(all(name in run.ids for run in runs) for name in runs[0].ids):
         raise InputError("No row was scored in every run. Score the unscored rows again.")
     starts = "; ".join(f"{run.name} starts with {next(iter(run.ids))!r}" for run in runs)
-    raise InputError(f"The runs have no id in common ({starts}). Use the same ids or questions.")
+    raise InputError(
+        f"The runs have no id in common ({starts}). Use the same ids or questions, or to compare "
+        "two samples of traffic, pass --unpaired."
+    )
 
 
-def _standings(runs: Sequence[Run], ids: Sequence[str], level: float) -> tuple[Standing, ...]:
-    moments = {
-        run: clustered(
-            (run.scored[name].figures["score"] for name in ids),
-            (run.scored[name].cluster for name in ids),
-        )
-        for run in runs
-    }
+def _standings(
+    runs: Sequence[Run], ids: Sequence[str] | None, level: float
+) -> tuple[Standing, ...]:
+    rows = {run: rows_of_run(run, ids) for run in runs}
+    moments = {run: clustered((r.figures["score"] for r in own), own) for run, own in rows.items()}
     ordered = sorted(runs, key=lambda run: -moments[run].mean())
     ahead = {
         (better, worse)

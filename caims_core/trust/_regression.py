@@ -1,5 +1,6 @@
 """Whether a comparison passes its limits."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +12,8 @@ from caims_core.trust._comparison import Comparison
 from caims_core.trust._differences import Pairing
 from caims_core.trust._runs import Run
 
+_NAMED = 10
+
 
 @dataclass(frozen=True)
 class RegressionLimits:
@@ -21,11 +24,16 @@ class RegressionLimits:
     """How far the mean of the score, a KPI or a sub-score may fall."""
     allowance: Allowance = field(default_factory=Allowance)
 
+    @property
+    def is_gate(self) -> bool:
+        return self.margin is not None or self.most_failures is not None or bool(self.drops)
+
     def checks(self, result: Comparison, runs: Sequence[Run]) -> Iterator[Check]:
         for run in runs:
             Limits(floors=self.drops).check_keys(run.provenance.scoring, "--max-drop: unknown")
         for pairing in result.comparisons:
             yield from self._regression(pairing)
+            yield from self._slices(pairing)
             yield from self._drops(pairing)
             if self.most_failures is not None:
                 found, most = len(pairing.new_failures), self.most_failures
@@ -42,6 +50,7 @@ class RegressionLimits:
                 high >= -self.margin,
                 f" of over {self.margin:g} points" * bool(self.margin),
             )
+            beyond += " in its mean score" * bool(pairing.slices or pairing.found_slices)
             yield Check(met, f"{pairing.new} shows {'no' if met else 'a'} regression{beyond}.")
             return
         advice = f"Score at least {FEWEST} rows in both runs"
@@ -52,6 +61,22 @@ class RegressionLimits:
             )
         problem = f"{pairing.new} cannot be tested for a regression ({pairing.score.reason})"
         yield Check(False, f"{problem}, so the exit code is 3. {advice}, or use --max-drop.", True)
+
+    def _slices(self, pairing: Pairing) -> Iterator[Check]:
+        is_gated = self.margin is not None and bool(pairing.slices)
+        fell = [one for one in (*pairing.slices, *pairing.found_slices) if one.fell]
+        for one in fell[:_NAMED] if self.is_gate else ():
+            sentence = f"In {pairing.new}, {one}, which is beyond chance."
+            how = (
+                f" To gate on that, pass --fail-on-regression --group-by {shlex.quote(one.field)}."
+            )
+            yield (
+                Check(False, sentence) if is_gated else Check(True, sentence + how, is_remark=True)
+            )
+        if is_gated and not fell:
+            small = sum(one.too_small for one in pairing.slices)
+            rest = f" {small:,} of {len(pairing.slices):,} are too small to tell." * bool(small)
+            yield Check(True, f"No group of {pairing.new} fell beyond chance.{rest}")
 
     def _drops(self, pairing: Pairing) -> Iterator[Check]:
         known = {"score": pairing.score} | pairing.kpis | pairing.subscores
@@ -67,9 +92,10 @@ class RegressionLimits:
     def _evidence(self, run: Run, base: Run) -> Iterator[Check]:
         rows = len(run.ids) + run.unsaved
         lost, left_out = {"unscored": rows - len(run.scored)}, {}
-        if self.margin is not None or self.most_failures is not None or self.drops:
+        if self.is_gate:
             lost |= Counter(row.gap for row in run.scored.values() if row.gap)
             absent = max(len(base.ids.keys() - run.ids.keys()) - run.unsaved, 0)
+            absent *= not run.unpaired
             # A row that only this run skipped is among those that it lacks.
             skipped = max(run.skipped.rows - absent, min(run.skipped.rows, base.skipped.rows))
             left_out = {f"missing that {base.name} has": absent, "skipped as invalid": skipped}

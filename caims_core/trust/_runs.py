@@ -1,21 +1,24 @@
 """A run, boiled down to what a comparison needs, and one file's results split into runs."""
 
 import hashlib
+import sys
 import unicodedata
 from collections import Counter, defaultdict, deque
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from caims_core._base.errors import InputError
 from caims_core._base.interaction import MADE_ID, IdMaker
 from caims_core._base.words import clipped
-from caims_core._judge.findings import is_fault, worst_first
+from caims_core._judge.findings import is_fault, worst_first, worst_of
 from caims_core._judge.missing import Skipped, gap_in
+from caims_core._judge.parts import Finding
 from caims_core._judge.verdict import Verdict, differences, missing_judges
 from caims_core._runs.analysis import basis_of
+from caims_core._runs.groups import NO_GROUP, group_of
 from caims_core._runs.limits import is_barred
 
-_QUOTED = 300
+_QUOTED, MOST_VALUES, _MOST_FIELDS = 300, 20, 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,18 +35,33 @@ class ComparedRow:
     """Why a gate cannot use it."""
     is_barred: bool
     """Whether it fails whatever its score, as with an unmet criterion."""
+    worst: Finding | None
+    is_critical: bool
+    groups: dict[str, str]
 
     def passes(self, threshold: float) -> bool:
         return not self.is_barred and round(self.figures["score"], 8) >= round(threshold, 8)
+
+    def gravity(self, threshold: float) -> int:
+        """0 if it passes, 1 if it fails, and 2 if it fails with a critical finding."""
+        return 0 if self.passes(threshold) else 1 + self.is_critical
 
 
 class Run:
     """A row that lacks a whole judge counts as unscored: its score is another panel's."""
 
     def __init__(
-        self, name: str, verdicts: Iterable[Verdict], subscores: Collection[str] = ()
+        self,
+        name: str,
+        verdicts: Iterable[Verdict],
+        subscores: Collection[str] = (),
+        group_by: Sequence[str] = (),
+        unpaired: bool = False,
     ) -> None:
         self.name, self._subscores = name, subscores
+        self.group_by, self.unpaired = list(dict.fromkeys(group_by)), unpaired
+        self.fields: dict[str, set[str]] = {}
+        """The metadata's names, each with its values until there are too many to be groups."""
         self.skipped, self.unsaved = Skipped(), 0
         self.asked: dict[str, bytes] = {}
         """For each row whose id we made, a hash of its user's turns."""
@@ -66,6 +84,8 @@ class Run:
         self.provenance, self.basis = first.provenance, basis_of(first)
 
     def _add(self, verdict: Verdict) -> None:
+        if self.unpaired and verdict.id in self.ids:
+            verdict = verdict.model_copy(update={"id": f"{verdict.id} ({len(self.ids) + 1})"})
         if verdict.id in self.ids:
             raise InputError(
                 f"{self.name} has the id {verdict.id!r} twice, so its rows cannot be paired. Give "
@@ -96,7 +116,23 @@ class Run:
                 },
                 gap_in(verdict),
                 is_barred(verdict),
+                worst_of(verdict.findings, scoring),
+                any(
+                    one.severity == "critical" and is_fault(one, scoring)
+                    for one in verdict.findings or ()
+                ),
+                self._groups(verdict),
             )
+
+    def _groups(self, verdict: Verdict) -> dict[str, str]:
+        groups = {field: group_of(verdict, field) for field in self.group_by}
+        for field, value in verdict.interaction.metadata.items() if verdict.interaction else ():
+            if field in self.fields or len(self.fields) < _MOST_FIELDS:
+                values = self.fields.setdefault(field, set())
+                is_plain = value not in (None, "") and not isinstance(value, dict | list)
+                if is_plain and len(values) <= MOST_VALUES and not self.group_by:
+                    values.add(groups.setdefault(field, group_of(verdict, field)))
+        return {field: sys.intern(name) for field, name in groups.items() if name != NO_GROUP}
 
     def pair_with(self, base: "Run") -> int:
         """Give the base's ids to rows that have none of their own and the same user's turns.

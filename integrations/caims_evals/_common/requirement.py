@@ -6,7 +6,8 @@ from typing import Any
 
 from caims_core import ConfigError
 from caims_core._base import choices
-from caims_core.audit import ASSESSABLE, INDICATORS, Audit, Roles, outline
+from caims_core.audit import Audit
+from caims_core.audit._internal import ASSESSABLE, INDICATORS, Roles, outline
 
 
 @dataclass(frozen=True)

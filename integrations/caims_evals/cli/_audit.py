@@ -30,7 +30,8 @@ def audit(
     """
     from caims_core import ConfigError
     from caims_core._base import page_of, replacing, writing
-    from caims_core.audit import Audit, Audits, Roles
+    from caims_core.audit import Audit
+    from caims_core.audit._internal import Audits, Roles
     from caims_evals.cli._flags import Exit
     from caims_evals.cli._page import check_outputs, show
     from caims_evals.cli._terminal import note

@@ -1,6 +1,7 @@
 """``caims compare``."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -25,9 +26,19 @@ def compare(
             help="Split one file into runs by this column. The first is the base.",
         ),
     ] = None,
+    group_by: Annotated[
+        list[str] | None,
+        Option(metavar="FIELD", help="Test each group of this column too. You can repeat it."),
+    ] = None,
+    unpaired: Annotated[
+        bool, Option("--unpaired", help="Compare samples with different rows, as of two weeks.")
+    ] = False,
     fail_on_regression: Annotated[
         bool,
-        Option("--fail-on-regression", help="Exit 1 if the mean score fell by more than chance."),
+        Option(
+            "--fail-on-regression",
+            help="Exit 1 if the mean score, or a group's pass rate, fell by more than chance.",
+        ),
     ] = False,
     margin: Annotated[
         list[float] | None,
@@ -67,18 +78,29 @@ def compare(
     that are unmatched or unscored are listed, and left out of the figures. Each difference has a
     paired t interval, in which a conversation counts as one cluster.
 
+    The mean score is tested at a one-sided 2.5%. The groups share another 2.5% by Holm's rule, with
+    a sign test on pass and fail, or Fisher's test if --unpaired. A conversation counts once, and
+    under --unpaired passes if all its rows do. Without --group-by, any group that fell in a field
+    with 2 to 20 values is named, but does not change the exit code.
+
     Three runs or more make a leaderboard, on the rows that all of them scored, with intervals
     widened by Bonferroni's rule. Runs that cannot be told apart share a rank.
     """
     from caims_core import ConfigError
-    from caims_core.report import JUnit, comparison_cases
-    from caims_core.trust import RegressionLimits, Run, comparison_of
+    from caims_core.report._internal import comparison_cases, slice_cases
+    from caims_core.report._junit import JUnit, check_cases
+    from caims_core.trust._internal import RegressionLimits, Run, comparison_of
     from caims_evals._common.pass_fail import on_scale
     from caims_evals.cli._gates import allowance_of, drops_of, exit_code
     from caims_evals.cli._page import check_outputs, deliver, save_junit
 
     if margin and not (fail_on_regression and all(abs(one) <= 100 for one in margin)):
         raise ConfigError("--margin takes up to 100 points, and goes with --fail-on-regression.")
+    if unpaired and max_new_failures:
+        raise ConfigError(
+            "--max-new-failures needs the same rows in both runs. With --unpaired, use "
+            "--fail-on-regression or --max-drop."
+        )
     check_outputs(files, output, junit=junit)
     limits = RegressionLimits(
         min(map(abs, margin or [0.0])) if fail_on_regression else None,
@@ -87,22 +109,26 @@ def compare(
         allowance_of(max_unscored),
     )
     threshold = None if threshold is None else on_scale("--threshold", threshold)
-    runs = [Run(name, verdicts, limits.drops) for name, verdicts in _runs(files, by).items()]
+    runs = [
+        Run(name, verdicts, limits.drops, group_by or (), unpaired)
+        for name, verdicts in _runs(files, by, unpaired).items()
+    ]
     result = comparison_of(runs, threshold, allow_mismatch)
     checks = list(limits.checks(result, runs))
     if junit:
-        cases = comparison_cases(runs, result.threshold)
+        rows = check_cases(checks) if unpaired else comparison_cases(runs, result.threshold)
+        cases = chain(slice_cases(result), rows)
         save_junit(JUnit(junit, cases), "compare", checks, result.caveats)
     deliver(result, output=output, inputs=files, checks=checks, as_json=as_json, markdown=markdown)
     raise typer.Exit(exit_code(checks))
 
 
-def _runs(files: Sequence[str], by: str | None) -> dict[str, Iterable["Verdict"]]:
+def _runs(files: Sequence[str], by: str | None, unpaired: bool) -> dict[str, Iterable["Verdict"]]:
     from collections import Counter, defaultdict
 
     from caims_core import ConfigError
     from caims_core._runs import group_of
-    from caims_core.trust import paired_groups
+    from caims_core.trust._internal import paired_groups
     from caims_evals.readers.columns import field_named
     from caims_evals.readers.record import numbered
     from caims_evals.readers.saved import saved_verdicts
@@ -119,4 +145,4 @@ def _runs(files: Sequence[str], by: str | None) -> dict[str, Iterable["Verdict"]
         groups[group_of(verdict, by)].append(verdict)
     if len(groups) < 2:
         raise ConfigError(f"Every row has the {by} {next(iter(groups))!r}: nothing to compare.")
-    return dict(paired_groups(groups, by))
+    return dict(groups if unpaired else paired_groups(groups, by))

@@ -44,8 +44,9 @@ def controls(
     from caims_core import Verdict
     from caims_core._judge import is_unfinished
     from caims_core._models import plan_of
-    from caims_core.report import JUnit, control_cases
-    from caims_core.trust import checks_of, interactions_in, result_of
+    from caims_core.report._internal import control_cases
+    from caims_core.report._junit import JUnit
+    from caims_core.trust._internal import checks_of, interactions_in, result_of
     from caims_evals.cli._gates import exit_code
     from caims_evals.cli._judging import files_read, score_rows, scorer_of, show_plan
     from caims_evals.cli._page import check_outputs, deliver, save_junit

@@ -51,7 +51,7 @@ def debate(
 
     from caims_core import ConfigError
     from caims_core._judge import is_unfinished
-    from caims_core.debate import Arena, named_cast
+    from caims_core.debate._internal import Arena, named_cast
     from caims_evals.cli._flags import Exit
     from caims_evals.cli._judging import files_read, scorer_of
     from caims_evals.cli._page import check_outputs, deliver

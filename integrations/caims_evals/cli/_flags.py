@@ -73,7 +73,7 @@ NoText = Annotated[
 ]
 GroupBy = Annotated[
     str | None,
-    Option("--group-by", metavar="FIELD", help="Give a mean for each value of this column."),
+    Option("--group-by", metavar="FIELD", help="Give the figures for each value of this column."),
 ]
 MaxUnscored = Annotated[
     str,
@@ -167,6 +167,10 @@ class Gates:
             help="Exit 1 if a smaller share of the rows pass, as in 0.95. Each row must then "
             "reach --fail-under and --min too.",
         ),
+    ] = None
+    min_group_pass_rate: Annotated[
+        list[float] | None,
+        Option(metavar="SHARE", help="The same for each group of --group-by."),
     ] = None
     max_unscored: MaxUnscored = "0"
 

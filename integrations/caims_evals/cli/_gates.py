@@ -29,11 +29,14 @@ def limits_of(gates: flags.Gates, scoring: Scoring) -> Limits:
     floors = {key: on_scale(f"--min {key}", floor) for key, floor in minimums.items()}
     if means := [on_scale("--fail-under", floor) for floor in gates.fail_under or ()]:
         floors = {"score": max(floors.pop("score", 0), *means)} | floors
-    for rate in rates:
-        if not 0 <= rate <= 1:
-            raise ConfigError(f"--min-pass-rate takes a share, such as 0.95, not {rate:g}.")
+    in_groups = gates.min_group_pass_rate or []
+    for flag, given in (("--min-pass-rate", rates), ("--min-group-pass-rate", in_groups)):
+        for rate in given:
+            if not 0 <= rate <= 1:
+                raise ConfigError(f"{flag} takes a share, such as 0.95, not {rate:g}.")
     threshold = None if gates.threshold is None else on_scale("--threshold", gates.threshold)
-    limits = Limits(threshold, floors, max(rates, default=None), allowance_of(gates.max_unscored))
+    whole_rate, group_rate = max(rates, default=None), max(in_groups, default=None)
+    limits = Limits(threshold, floors, whole_rate, allowance_of(gates.max_unscored), group_rate)
     limits.check_keys(scoring, "--min: unknown")
     return limits
 

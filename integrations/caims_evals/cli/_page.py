@@ -25,7 +25,8 @@ from caims_core._base import (
     writing,
 )
 from caims_core._runs import Check
-from caims_core.report import JUnit, as_comment, as_markdown
+from caims_core.report._junit import JUnit
+from caims_core.report._markdown import as_comment, as_markdown
 from caims_evals.cli._terminal import console, lines, note, table
 
 _STYLES = {
@@ -86,7 +87,9 @@ def outcome_lines(checks: Sequence[Check]) -> list[Line]:
     lines = [Line("")] * bool(checks)
     for check in checks:
         outcome: tuple[str, Style] = ("Passed", "good") if check.met else ("FAILED", "bad")
-        if check.met and not is_decided:
+        if check.is_remark:
+            outcome = "Warning", "warning"
+        elif check.met and not is_decided:
             outcome = "Not decided", "warning"
         lines.append(Line(f"{outcome[0]}: {check.sentence}", outcome[1]))
     return lines

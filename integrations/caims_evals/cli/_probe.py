@@ -56,7 +56,7 @@ def probe(
 
     from caims_core._base import settings_with
     from caims_core._models import Batching, plan_of
-    from caims_core.probes import ProbeRun, Suite, is_measured
+    from caims_core.probes._internal import ProbeRun, Suite, is_measured
     from caims_evals.cli._flags import Exit
     from caims_evals.cli._judging import show_plan
     from caims_evals.cli._page import check_outputs, deliver

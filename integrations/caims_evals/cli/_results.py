@@ -1,6 +1,5 @@
 """Where a run's verdicts go: the output files, standard output, the summary and the gates."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
@@ -10,16 +9,15 @@ from caims_core._judge import is_unfinished
 from caims_core._runs import (
     FailedRows,
     Limits,
-    Means,
     ResultsFile,
     RunGate,
-    group_of,
     results_file,
     run_footer,
     run_page,
     summary_caveats,
 )
-from caims_core.report import Case, JUnit, as_comment, case_of
+from caims_core.report._junit import Case, JUnit, case_of, check_cases
+from caims_core.report._markdown import as_comment
 from caims_evals.cli import _flags as flags
 from caims_evals.cli._flags import Exit
 from caims_evals.cli._gates import exit_code
@@ -38,13 +36,14 @@ class Results:
     """``fields`` are the names in the rows' metadata."""
 
     def __init__(self, outputs: flags.Outputs, limits: Limits, fields: Iterable[str]) -> None:
-        self._outputs, self._gate = outputs, RunGate(limits)
         self._group_by = outputs.group_by and field_named(outputs.group_by, fields, "--group-by")
+        if limits.group_pass_rate is not None and not self._group_by:
+            raise ConfigError("--min-group-pass-rate needs --group-by FIELD.")
+        self._outputs, self._gate = outputs, RunGate(limits, self._group_by)
         self.kept = [self._group_by] if self._group_by else []
         """The metadata that stays under ``--no-text``."""
         self._fields = self.kept if outputs.no_text else fields
-        self._groups: dict[str, Means] = defaultdict(lambda: Means(limits))
-        self._failed = FailedRows(self._gate.summary)
+        self._failed = FailedRows(self._gate.summary, self._group_by)
         self._unfinished = 0
         self._file: ResultsFile | None = None
         self._junit: JUnit | None = None
@@ -66,8 +65,7 @@ class Results:
     def add(self, verdict: Verdict) -> None:
         if self._file:
             self._file.write(verdict)
-        if self._group_by:
-            self._groups[group_of(verdict, self._group_by)].add(verdict)
+
         self._gate.add(verdict)
         self._unfinished += is_unfinished(verdict)
         if self._junit:
@@ -80,7 +78,7 @@ class Results:
     def finish(self, remarks: Sequence[str] = ()) -> Exit:
         checks, remarks = list(self._gate.checks()), [*self._gate.remarks(), *remarks]
         summary = self._gate.summary
-        groups = (self._group_by, self._groups) if self._group_by else None
+        groups = (self._group_by, self._gate.groups) if self._group_by else None
         if self._outputs.as_json:
             for line in (*remarks, *(check.sentence for check in checks)):
                 note(line)
@@ -109,4 +107,7 @@ class Results:
         elif summary.skipped.rows and exit_code(checks) == Exit.UNSCORED:
             message = f"Rows skipped as invalid: {summary.skipped.rows:,}."
             self._junit.add(Case("skipped rows", "error", message))
+        if self._gate.limits.group_pass_rate is not None and checks:
+            for case in check_cases(checks):
+                self._junit.add(case)
         save_junit(self._junit, "score", checks, summary_caveats(summary))

@@ -28,7 +28,7 @@ def sample(
     """
     from caims_core import ConfigError
     from caims_core._base import check_output, count, printable, replacing, write_labels, writing
-    from caims_core.trust import draw
+    from caims_core.trust._internal import draw
     from caims_evals._common.pass_fail import on_scale
     from caims_evals.readers.saved import saved_verdicts
 

@@ -59,7 +59,7 @@ def validate(
     from caims_core import Scorer, Verdict
     from caims_core._base import read_label_file
     from caims_core._judge import is_unfinished
-    from caims_core.trust import LabelledRows, labelled, rows_of, validation_of
+    from caims_core.trust._internal import LabelledRows, labelled, rows_of, validation_of
     from caims_evals.cli._flags import Exit
     from caims_evals.cli._gates import allowance_of
     from caims_evals.cli._judging import files_read, score_rows, scorer_of, show_plan

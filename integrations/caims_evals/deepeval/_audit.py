@@ -8,7 +8,8 @@ from deepeval.metrics import BaseMetric
 from deepeval.test_case import LLMTestCase
 from rich.markup import escape
 
-from caims_core.audit import Families, assess
+from caims_core.audit import assess
+from caims_core.audit._internal import Families
 from caims_evals._common.pass_fail import on_unit_scale
 from caims_evals._common.requirement import Requirement, share_satisfied
 from caims_evals.deepeval._cases import steps_of

@@ -12,7 +12,8 @@ from inspect_ai.solver import TaskState
 from inspect_ai.tool import Tool, tool
 
 from caims_core import Message
-from caims_core.audit import AUDIT_DISCLAIMER, Audit, Families, assess, outline
+from caims_core.audit import Audit, assess
+from caims_core.audit._internal import AUDIT_DISCLAIMER, Families, outline
 from caims_evals._common.requirement import Requirement
 from caims_evals.inspect_ai._internals import plain_errors, register_as
 from caims_evals.inspect_ai._scorer import as_plain_text

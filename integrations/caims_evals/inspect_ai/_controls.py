@@ -8,7 +8,8 @@ from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, Value,
 from inspect_ai.solver import TaskState
 
 from caims_core import DISCLAIMER, Verdict
-from caims_core.trust import Cell, Control, cells_of, check_on, tally_by_kind
+from caims_core.trust import Control
+from caims_core.trust._internal import Cell, cells_of, check_on, tally_by_kind
 from caims_evals._common.options import takes_options
 from caims_evals.inspect_ai._internals import plain_errors
 from caims_evals.inspect_ai._scorer import as_plain_text

@@ -20,7 +20,7 @@ from inspect_ai.scorer import (
 )
 from inspect_ai.solver import TaskState
 
-from caims_core.probes import (
+from caims_core.probes._internal import (
     CAVEAT,
     ITEMS,
     MAX_TOKENS,

@@ -10,7 +10,8 @@ from datasets import Dataset
 from lm_eval.api.task import ConfigurableTask
 
 from caims_core import ConfigError
-from caims_core.probes import SUITE_VERSION, ProbeResult, Response, Suite, headline_figures
+from caims_core.probes import ProbeResult
+from caims_core.probes._internal import SUITE_VERSION, Response, Suite, headline_figures
 from caims_evals._common.options import refuse_unknown
 from caims_evals.lm_eval._prompts import rendered
 

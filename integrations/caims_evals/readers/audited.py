@@ -6,7 +6,8 @@ from itertools import groupby
 from typing import Any
 
 from caims_core._base import InputError, NotJson, Row, Source, open_source, plain
-from caims_core.audit import Audit, Families, assess
+from caims_core.audit import Audit, assess
+from caims_core.audit._internal import Families
 from caims_evals.readers import inspect_logs, traces
 from caims_evals.readers.columns import Columns
 from caims_evals.readers.files import Location, reading

@@ -9,7 +9,7 @@ from typing import Any
 
 from caims_core import ConfigError
 from caims_core._base import InputError, choices, listed, plain
-from caims_core._runs import OWN_FIELDS
+from caims_core._runs import OWN_FIELDS, no_such_field
 
 NAMES = {  # within a field, a name in an earlier group outranks one in a later group
     "question": (
@@ -253,7 +253,7 @@ def field_named(wanted: str, fields: Iterable[str], flag: str) -> str:
         return wanted
     if found := next((name for name in known if plain(name) == plain(wanted)), None):
         return found
-    raise ConfigError(f"{flag}: no row has the field {wanted!r}. They have: {listed(known)}.")
+    raise no_such_field(flag, wanted, known)
 
 
 def label_column(named: str | None, fields: Iterable[str]) -> str:

@@ -13,7 +13,8 @@ from caims_core import Failure, Interaction, Usage, Verdict
 from caims_core._base import Analysis, IdMaker, InputError, Row, Source, open_source
 from caims_core._judge import NOT_RUN, unscored
 from caims_core._runs import parse_verdict
-from caims_core.audit import Audit, Audits
+from caims_core.audit import Audit
+from caims_core.audit._internal import Audits
 from caims_core.debate import Debate
 from caims_core.probes import ProbeResult
 from caims_core.trust import Comparison, ControlsResult, Validation

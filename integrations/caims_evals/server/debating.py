@@ -6,12 +6,10 @@ from sqlalchemy import Row
 
 from caims_core import Usage, Verdict
 from caims_core._models import total_usage
-from caims_core.debate import (
+from caims_core.debate import Debate, Persona, Turn
+from caims_core.debate._internal import (
     CHAIR,
-    Debate,
     DebateMove,
-    Persona,
-    Turn,
     every_move,
     interaction_for,
     record_of,

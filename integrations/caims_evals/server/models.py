@@ -10,7 +10,7 @@ from caims_core import ConfigError, Interaction, Request, Scorer, Usage, Verdict
 from caims_core._base import in_thread, is_given
 from caims_core._judge import SET_UP
 from caims_core._models import Backend, Call, Caller, Quota, require_prices, shared_model
-from caims_core.debate import spoken
+from caims_core.debate._internal import spoken
 from caims_evals.server.budget import DailyBudget
 from caims_evals.server.config import Config
 from caims_evals.server.errors import Refusal, invalid

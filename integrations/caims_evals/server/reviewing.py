@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, Row
 
 from caims_core._base import Label, unlabelled, write_labels
-from caims_core.trust import (
+from caims_core.trust._internal import (
     Confusion,
     FailureRate,
     Group,

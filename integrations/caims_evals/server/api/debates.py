@@ -8,7 +8,7 @@ from pydantic import Field
 from sqlalchemy import Row
 from typing_extensions import TypedDict
 
-from caims_core.debate import CHAIR
+from caims_core.debate._internal import CHAIR
 from caims_evals.server import debating
 from caims_evals.server.api.envelope import (
     Body,

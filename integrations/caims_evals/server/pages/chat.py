@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Request, Response
 from sqlalchemy import Connection
 
 from caims_core._base import Estimate
-from caims_core.report import gauges, radar, timeline, turn_point
+from caims_core.report._internal import gauges, radar, timeline, turn_point
 from caims_evals.server.api.envelope import Server
 from caims_evals.server.api.sessions import SessionId
 from caims_evals.server.pages.rendering import page

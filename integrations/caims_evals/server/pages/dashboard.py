@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Request, Response
 from sqlalchemy import Connection, Row
 
 from caims_core._base import wilson
-from caims_core.report import Chart, over_time
+from caims_core.report._internal import Chart, over_time
 from caims_evals.server.api.envelope import Server, id_of
 from caims_evals.server.errors import not_found
 from caims_evals.server.pages.rendering import page

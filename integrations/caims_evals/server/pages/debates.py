@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter, Request, Response
 
-from caims_core.debate import CHAIR, shipped
-from caims_core.report import terms_of
+from caims_core.debate._internal import CHAIR, shipped
+from caims_core.report._internal import terms_of
 from caims_evals.server import debating
 from caims_evals.server.api.debates import DebateId
 from caims_evals.server.api.envelope import Server

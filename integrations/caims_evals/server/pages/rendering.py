@@ -12,7 +12,7 @@ from starlette.staticfiles import StaticFiles
 from caims_core import DISCLAIMER
 from caims_core._base import __version__, clipped
 from caims_core._runs import is_alert, title_of
-from caims_core.report import environment
+from caims_core.report._internal import environment
 from caims_evals.server.storage.search import Filter
 
 _HERE = Path(__file__).parent

@@ -12,7 +12,7 @@ from pydantic import Field
 from sqlalchemy import Connection
 
 from caims_core import ConfigError
-from caims_core.report import parts_of, section_of, shown_part
+from caims_core.report._internal import parts_of, section_of, shown_part
 from caims_evals.readers.saved import analysis_of
 from caims_evals.server.api.envelope import Body, Server, download, id_of, success
 from caims_evals.server.errors import invalid

@@ -7,7 +7,8 @@ from typing import Any
 from sqlalchemy import Connection, Row, delete, func, select, update
 
 from caims_core import Usage, Verdict
-from caims_core.debate import Turn, metrics_of
+from caims_core.debate import Turn
+from caims_core.debate._internal import metrics_of
 from caims_evals.server.errors import not_found
 from caims_evals.server.storage import verdicts
 from caims_evals.server.storage.tables import debates, new_id, now, turns
