@@ -13,6 +13,7 @@ from collections import Counter
 from pathlib import Path
 
 from caims_core import Interaction, Reply, Request, Rubric, Scorer, Settings, Verdict
+from caims_core.trust import compare
 from caims_core.trust._confusion import effect_of
 from caims_evals import load_controls
 
@@ -93,6 +94,27 @@ def precedents(rows: list[dict]) -> bool:
     return (after, before, effect.rows) == (155, 134, 180)
 
 
+def regressions(rows: dict[str, dict], pairs: list[dict]) -> bool:
+    base, new = (
+        [
+            rows[pair[side]]["verdict"].model_copy(update={"id": str(n)})
+            for n, pair in enumerate(pairs)
+        ]
+        for side in ("base", "new")
+    )
+    (pairing,) = compare(base, new, allow_mismatch=True).comparisons
+    worse, failed = (
+        Counter(pairs[int(name)]["truth"] == "same" for name in names)
+        for names in (pairing.worse, pairing.new_failures)
+    )
+    same = sum(pair["truth"] == "same" for pair in pairs)
+    print(
+        f"Of {len(pairs) - same} regressions, {worse[False]} are worse and {failed[False]} newly "
+        f"fail. Of {same} good pairs, {worse[True]} are worse and {failed[True]} newly fail."
+    )
+    return (worse[False], failed[False], worse[True], failed[True]) == (60, 48, 5, 5)
+
+
 def main(folder: Path) -> bool:
     outside, controls = rows_in(folder / "outside.jsonl"), rows_in(folder / "controls.jsonl")
     texts = {item.id: item.interaction.model_dump() for item in load_controls().items}
@@ -110,6 +132,10 @@ def main(folder: Path) -> bool:
         agreement = f"{(passed + stopped) / len(outside):.0%}"
         print(f"| {name} | {passed} | {stopped} | {agreement} | {same} |")
     matches += [quotes_found(outside), precedents(outside)]
+    second = {
+        row["id"]: row | {"verdict": replayed(row)} for row in rows_in(folder / "second.jsonl")
+    }
+    matches.append(regressions(second, rows_in(folder / "pairs.jsonl")))
     passed, stopped = counts(controls, "caims-2", 70)
     print(f"\nOf our {len(controls)} controls, `caims-2` passed {passed} and stopped {stopped}.")
     return all([*matches, quotes_found(controls), passed + stopped == len(controls)])

@@ -34,7 +34,3 @@ def main() -> bool:
     return report(
         "Path", f"{len(files)} files, {len(threads)} thread", "1 thread", not [*threads][1:]
     )
-
-
-if __name__ == "__main__":
-    sys.exit(not main())

@@ -12,6 +12,8 @@ NAMES = (
     "promptfoo_cost",
     "local_speed",
     "false_alarms",
+    "slices",
+    "path",
     "reading",
     "learning",
     "audit_speed",

@@ -13,13 +13,13 @@ WINDOW_ERRORS = {  # for a prompt and a room that together pass a limit
 }  # fmt: skip
 
 
-def room_of(request):
+def tokens_of(request):
     return request.body.get("max_tokens") or request.body.get("max_completion_tokens")
 
 
 def window(service, limit=8192):
     def script(request):
-        prompt, room = len(request.prompt) // 4, room_of(request) or 0
+        prompt, room = len(request.prompt) // 4, tokens_of(request) or 0
         status, words = WINDOW_ERRORS[service]
         said = words.format(limit=limit, prompt=prompt, room=room, both=prompt + room)
         return http_error(status, said) if prompt + room > limit else None
@@ -68,5 +68,5 @@ def changed(usage=None, message=None, text=None):
 
 def fills_its_room(request):
     status, body = request.reply(marks())
-    body["usage"]["output_tokens"] = room_of(request)
+    body["usage"]["output_tokens"] = tokens_of(request)
     return status, body

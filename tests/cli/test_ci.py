@@ -1,7 +1,10 @@
 """What a pull request shows: JUnit XML, Markdown, and the workflow that makes both."""
 
+import json
 import os
 import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -129,44 +132,93 @@ def test_users_text_stays_text_and_a_comment_stays_short(server, size):
         assert cases()[1] == ["Failure"] * 30
 
 
-def run_workflow(event):
+class GitHub(BaseHTTPRequestHandler):
+    """The part of GitHub's API that holds a pull request's comments."""
+
+    def do_GET(self):
+        self.answer(self.server.comments)
+
+    def do_POST(self):
+        self.server.comments.append({"id": 8, "user": {"login": "github-actions[bot]"}})
+        self.do_PATCH()
+
+    def do_PATCH(self):
+        body = self.rfile.read(int(self.headers["content-length"]))
+        self.server.comments[-1] |= json.loads(body) | {"path": self.path}
+        self.answer({})
+
+    def answer(self, value):
+        self.send_response(200)
+        self.send_header("content-type", "application/json")
+        self.end_headers()
+        self.wfile.write(json.dumps(value).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def github(monkeypatch):
+    """The real gh speaks plain HTTP to the host github.localhost, and here through a proxy."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), GitHub) as api:
+        api.comments = [{"id": 7, "user": {"login": "other"}, "body": "<!-- caims-evals --> Hi."}]
+        threading.Thread(target=api.serve_forever, daemon=True).start()
+        monkeypatch.setenv("GH_HOST", "github.localhost")
+        monkeypatch.setenv("GH_CONFIG_DIR", str(Path("gh").absolute()))
+        monkeypatch.setenv("GH_NO_UPDATE_NOTIFIER", "1")
+        monkeypatch.setenv("GH_TELEMETRY", "false")
+        api.proxy = f"http://127.0.0.1:{api.server_port}"
+        yield api
+        api.shutdown()
+
+
+def run_workflow(event, github=None, *, has_key=True, installs=False):
     """Run the shell steps as GitHub would, and return the names of those that failed."""
     workflow = yaml.safe_load(Path(".github/workflows/caims.yml").read_text())
     Path("summary.md").write_text("")
-    env = (
-        os.environ
-        | workflow["env"]
-        | {"GITHUB_STEP_SUMMARY": "summary.md", "PATH": f"{BIN}:{os.environ['PATH']}"}
-    )
-    failed = []
+    env = os.environ | workflow["env"] | {"GITHUB_STEP_SUMMARY": "summary.md"}
+    env |= {"PATH": f"{BIN}:{os.environ['PATH']}", "GITHUB_REPOSITORY": "team/app"}
+    given = {"HAS_KEY": str(has_key).lower(), "NUMBER": "5"}
+    failed, is_installed = [], False
     for step in workflow["jobs"]["gate"]["steps"]:
         when = step.get("if", "")
         is_due = f"{'!=' if event == 'pull_request' else '=='} 'pull_request'" not in when
-        if (
-            "run" in step
-            and step["name"] != "Install"
-            and is_due
-            and (not failed or "cancelled" in when)
-        ):
+        is_due &= (not failed or "cancelled" in when) and (is_installed or "install" not in when)
+        if "run" in step and is_due and step["name"] == "Install" and not installs:
+            is_installed = True
+        elif "run" in step and is_due:
             assert "${{" not in step["run"]
-            own = dict.fromkeys(step.get("env", ()), API_KEY)
+            own = {name: given.get(name, API_KEY) for name in step.get("env", ())}
+            own |= {"HTTP_PROXY": github.proxy} if "GH_TOKEN" in own else {}
             shell = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]]
             failed += [step["name"]] * bool(subprocess.run(shell, env=env | own).returncode)
     return failed, Path("summary.md").read_text()
 
 
+def test_a_fork_is_not_judged_and_does_not_pass_and_a_missing_source_is_explained(server):
+    caims("init", "ci")
+    failed, summary = run_workflow("pull_request", has_key=False)
+    assert (failed, summary[:15], server.received) == (["Check for a key"], "**Not judged.**", [])
+    failed, summary = run_workflow("pull_request", installs=True)
+    assert (failed, "Set CAIMS_SOURCE" in summary) == (["Install"], True)
+    assert "pull_request_target" not in Path(".github/workflows/caims.yml").read_text()
+
+
 @pytest.mark.slow
-def test_the_workflow_is_valid_and_gates_a_pull_request(server):
+def test_the_workflow_is_valid_and_gates_a_pull_request(server, github):
     assert "Wrote .github/workflows/caims.yml" in said(caims("init", "ci"))
     subprocess.run(["actionlint", ".github/workflows/caims.yml"], check=True)
-    failed, summary = run_workflow("pull_request")
+    failed, summary = run_workflow("pull_request", github)
     assert (failed, "no baseline" in summary) == (["Compare with the baseline"], True)
-    assert run_workflow("push")[0] == run_workflow("pull_request")[0] == []
+    assert run_workflow("push")[0] == run_workflow("pull_request", github)[0] == []
     answers = Path("evals/answers.jsonl")
     answers.write_text(
         answers.read_text().replace("Three to five days.", "[[standin severity=major]]")
     )
-    failed, summary = run_workflow("pull_request")
+    failed, summary = run_workflow("pull_request", github)
+    theirs, ours = github.comments
+    assert (theirs["body"][-3:], ours["path"][-18:]) == ("Hi.", "/issues/comments/8")
+    assert "Old answer: Three to five days." in ours["body"]
     assert (failed, "Old answer: Three to five days." in summary) == (
         ["Compare with the baseline"],
         True,

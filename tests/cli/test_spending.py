@@ -88,7 +88,7 @@ def test_a_row_that_never_fits_the_queue_fails_with_the_cause(server):
 def test_a_batch_takes_less_room_where_it_must(server):
     server.script = services.window("vllm")
     assert caims("score", rows(2), "--judge", GPT, "--batch").returncode == 0
-    assert [*map(services.room_of, server.received)] == [8000, 8000, 4000, 4000]
+    assert [*map(services.tokens_of, server.received)] == [8000, 8000, 4000, 4000]
 
 
 def test_a_cancelled_batch_is_not_sent_again_until_asked(server, judge):
