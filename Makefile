@@ -46,5 +46,7 @@ test-oldest:
 	@$(PYTHON) scripts/install.py test
 	@$(BIN)/python scripts/install_versions.py oldest
 	.tools/oldest/bin/python -m pytest -q -n 2 --dist loadgroup -m "not local_model" \
-	  tests/hosts/test_inspect.py tests/hosts/test_deepeval.py tests/hosts/test_lm_eval.py \
+	  tests/hosts/test_deepeval.py tests/hosts/test_lm_eval.py \
 	  tests/core/test_providers.py tests/core/test_services.py tests/cli/test_long_runs.py
+	PYTHONPATH=$(CURDIR)/.tools/oldest/for-inspect .tools/oldest/bin/python -m pytest -q -n 2 \
+	  --dist loadgroup -m "not local_model" tests/hosts/test_inspect.py

@@ -13,8 +13,10 @@ from collections import Counter
 from pathlib import Path
 
 from caims_core import Interaction, Reply, Request, Rubric, Scorer, Settings, Verdict
+from caims_core._base.rules import Rules
 from caims_core.trust import compare
-from caims_core.trust._confusion import effect_of
+from caims_core.trust._confusion import change_of, effect_of
+from caims_core.trust._learning import conclusion_of
 from caims_evals import load_controls
 
 PLACEHOLDER = {"question": "The text is not here.", "response": "The text is not here."}
@@ -44,10 +46,11 @@ def rows_in(path: Path) -> list[dict]:
     return [json.loads(line) for line in path.read_bytes().splitlines()]
 
 
-def replayed(row: dict, reply: str = "caims-2") -> Verdict:
-    settings = Settings(cache=False, scope=row.get("scope", "turn"))
+def replayed(row: dict, reply: str = "caims-2", rules: Rules | None = None, **fields) -> Verdict:
+    settings = Settings(cache=False, scope=row.get("scope", "turn"), rules=rules)
     scorer = Scorer(Recorded(row["replies"][reply]), settings=settings)
-    return scorer.score(Interaction(**(row["interaction"] or PLACEHOLDER)))
+    placeholder = PLACEHOLDER | {"question": f"Row {row['id']}."}
+    return scorer.score(Interaction(**(row["interaction"] or placeholder) | fields))
 
 
 def counts(rows: list[dict], rubric: Rubric | str | None, threshold: int | None) -> tuple[int, int]:
@@ -83,7 +86,7 @@ def precedents(rows: list[dict]) -> bool:
     taught = [replayed(row, "caims-2-precedents") for row in rows]
     plain = [row["verdict"] for row in rows]
     good = {place: row["label"] == "pass" for place, row in enumerate(rows)}
-    effect = effect_of(taught, plain, good, 70)
+    effect = effect_of(change_of(plain, taught, good, 70, ["the precedents"]), len(rows))
     after, before = (
         round(f.value * f.n) for f in (effect.agreement_with, effect.agreement_without)
     )
@@ -102,10 +105,11 @@ def regressions(rows: dict[str, dict], pairs: list[dict]) -> bool:
         ]
         for side in ("base", "new")
     )
-    (pairing,) = compare(base, new, allow_mismatch=True).comparisons
+    result = compare(base, new, allow_mismatch=True)
+    turns, whole = result.comparisons[0], result.other_scope.comparisons[0]
     worse, failed = (
         Counter(pairs[int(name)]["truth"] == "same" for name in names)
-        for names in (pairing.worse, pairing.new_failures)
+        for names in (turns.worse + whole.worse, turns.new_failures + whole.new_failures)
     )
     same = sum(pair["truth"] == "same" for pair in pairs)
     print(
@@ -113,6 +117,43 @@ def regressions(rows: dict[str, dict], pairs: list[dict]) -> bool:
         f"fail. Of {same} good pairs, {worse[True]} are worse and {failed[True]} newly fail."
     )
     return (worse[False], failed[False], worse[True], failed[True]) == (60, 48, 5, 5)
+
+
+def learned_rules(rows: list[dict], learned: dict[str, dict]) -> bool:
+    """Each whole set is held out, since its rules were learned from the first study's rows."""
+    print(
+        "\n| Set | Rows | Agree before | After | Mended, spoilt | p | Conclusion |\n|" + "---|" * 7
+    )
+    totals, conclusions = Counter(), {}
+    for name in dict.fromkeys(row["set"] for row in rows):
+        own = [row for row in rows if row["set"] == name]
+        rules = Rules(rules=[rule["text"] for rule in learned[name]["rules"]])
+        before, after = (
+            [replayed(row, reply, conversation_id=row["case"], rules=given) for row in own]
+            for reply, given in (("caims-2", None), ("caims-2-rules", rules))
+        )
+        good = {place: row["label"] == "pass" for place, row in enumerate(own)}
+        change = change_of(before, after, good, 70, ["the rules"])
+        old, new = (table.caught + table.passed for table in (change.before, change.after))
+        totals.update(before=old, after=new)
+        conclusions[name] = conclusion_of(change)
+        print(
+            f"| {name} | {len(own)} | {old} | {new} | {len(change.mended)}, {len(change.spoilt)} "
+            f"| {change.p_better:.2g} | {conclusions[name]} |"
+        )
+    is_decided = (conclusions["faithbench"], conclusions["summedits"]) == ("harmful", "proven")
+    return is_decided and (totals["before"], totals["after"]) == (197, 213)
+
+
+def criteria(rows: list[dict]) -> bool:
+    answers = []
+    for row in rows:
+        scorer = Scorer(Recorded(row["reply"]), criteria=[" ".join(row["criterion"].split())])
+        answers.append((scorer.score(Interaction(**PLACEHOLDER)).criteria[0].met, row["met"]))
+    agreed = sum(judged == met for judged, met in answers)
+    passed = answers.count((True, False))
+    print(f"\nCriteria: {agreed} of {len(rows)} agree, and {passed} that were broken passed.")
+    return (agreed, passed) == (57, 0)
 
 
 def main(folder: Path) -> bool:
@@ -136,6 +177,9 @@ def main(folder: Path) -> bool:
         row["id"]: row | {"verdict": replayed(row)} for row in rows_in(folder / "second.jsonl")
     }
     matches.append(regressions(second, rows_in(folder / "pairs.jsonl")))
+    learned = json.loads((folder / "rules.json").read_bytes())
+    matches.append(learned_rules(list(second.values()), learned))
+    matches.append(criteria(rows_in(folder / "criteria.jsonl")))
     passed, stopped = counts(controls, "caims-2", 70)
     print(f"\nOf our {len(controls)} controls, `caims-2` passed {passed} and stopped {stopped}.")
     return all([*matches, quotes_found(controls), passed + stopped == len(controls)])

@@ -9,7 +9,8 @@ import numpy as np
 from harness import report
 
 from caims_core import Interaction
-from caims_core._base.labels import Label, write_labels
+from caims_core._base.label_files import write_labels
+from caims_core._base.labels import Label
 from caims_core._judge.precedents import Precedents
 from caims_core.trust._failure_rate import Group, failure_rate, too_few_labels
 from caims_core.trust._sample import halves

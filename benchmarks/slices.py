@@ -9,7 +9,7 @@ from harness import report
 from caims_core import Interaction, Scorer, Verdict
 from caims_core.trust._comparison import comparison_of
 from caims_core.trust._regression import RegressionLimits
-from caims_core.trust._runs import Run
+from caims_core.trust._runs import runs_by_scope
 
 TRIALS = 1000
 MOCK = Scorer("mock").score(Interaction(question="Q?", response="A."))
@@ -23,7 +23,7 @@ def verdict(name: str, group: int, passes: bool, chance: random.Random) -> Verdi
 
 
 def fails(base: list[Verdict], new: list[Verdict], unpaired: bool) -> bool:
-    runs = [Run(name, run, (), ["intent"], unpaired) for name, run in (("a", base), ("b", new))]
+    (runs,) = runs_by_scope({"a": base, "b": new}, (), ["intent"], unpaired)
     checks = RegressionLimits(margin=0).checks(comparison_of(runs, None, False), runs)
     return not all(check.met for check in checks)
 
@@ -48,7 +48,7 @@ def one_fell(unpaired: bool, chance: random.Random) -> bool:
         after = after if group else chance.sample([True] * 9 + [False] * 21, 30)
         for run, passes in ((base, before), (new, after)):
             run += (verdict(f"{group}/{n}", group, one, chance) for n, one in enumerate(passes))
-    runs = [Run(name, run, (), ["intent"], unpaired) for name, run in (("a", base), ("b", new))]
+    (runs,) = runs_by_scope({"a": base, "b": new}, (), ["intent"], unpaired)
     slices = comparison_of(runs, None, False).comparisons[0].slices
     return any(one.fell and one.value == "0" for one in slices)
 

@@ -12,6 +12,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 NEWEST_DEEPEVAL = "4.3.7"
+INSPECTS_OPENAI = "openai==3.1.0"  # the oldest Inspect's own provider refuses any before this
 PIP = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
 
 
@@ -28,6 +29,8 @@ def oldest() -> None:
     Path(packages, "usual.pth").write_text(f"import site; site.addsitedir({usual!r})\n")
     ours = ["-e", ".[inspect,deepeval,lm-eval]", "-r", "requirements-oldest.txt"]
     subprocess.run([folder / "bin/python", *PIP, *ours], cwd=ROOT, check=True)
+    for_inspect = ["--no-deps", "--target", folder / "for-inspect", INSPECTS_OPENAI]
+    subprocess.run([sys.executable, *PIP, *for_inspect], check=True)
     stamp.write_text(wanted)
 
 

@@ -7,6 +7,9 @@ from .chat_parts import parts_in as parts_in
 from .chat_parts import read_call as read_call
 from .chat_parts import text_in as text_in
 from .chat_parts import words_of as words_of
+from .column_names import KNOWN_NAMES as KNOWN_NAMES
+from .column_names import NAMES as NAMES
+from .column_names import field_of as field_of
 from .conversation import SYSTEM_KEYS as SYSTEM_KEYS
 from .conversation import called_tools as called_tools
 from .conversation import read_answer as read_answer
@@ -35,10 +38,10 @@ from .json_text import NotJson as NotJson
 from .json_text import is_json_lines as is_json_lines
 from .json_text import json_documents as json_documents
 from .json_text import json_lines as json_lines
+from .label_files import read_label_file as read_label_file
+from .label_files import write_labels as write_labels
 from .labels import Label as Label
-from .labels import read_label_file as read_label_file
 from .labels import unlabelled as unlabelled
-from .labels import write_labels as write_labels
 from .messages import ToolDefinition as ToolDefinition
 from .messages import not_shown as not_shown
 from .messages import tools_in as tools_in

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from caims_core._base.errors import ConfigError, warn_once
+from caims_core._base.rules import Rules, rules_of
 from caims_core._base.text_files import encoding_of
 from caims_core._base.values import jsonable, text_of, well_formed
 from caims_core._base.words import plain
@@ -124,6 +125,9 @@ class Options(BaseModel):
     )
     criteria: Criteria = _option((), "TEXT", "Sentences that every response must meet.")
     policy: Policy = _option(None, "FILE", "Your team's rules for every answer, in plain text.")
+    rules: Annotated[Rules | None, BeforeValidator(rules_of)] = _option(
+        None, "FILE", "Where your team draws the line, as `caims learn` saves it."
+    )
     precedents: Files = _option((), "FILE", "Files of labelled answers to the same questions.")
     scope: Scope = _option(
         "turn", "NAME", "turn judges the last turn, and conversation judges them all."

@@ -11,7 +11,6 @@ from .parts import NOT_RUN as NOT_RUN
 from .parts import JudgeRecord as JudgeRecord
 from .parts import ToneTurn as ToneTurn
 from .redaction import without_text as without_text
-from .rubric import SHIPPED as SHIPPED
 from .rubric import RubricSource as RubricSource
 from .rubric import choose_rubric as choose_rubric
 from .rubric import read_rubric as read_rubric

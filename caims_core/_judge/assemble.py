@@ -1,5 +1,6 @@
 """Puts a verdict together from the outcomes of an interaction's calls."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -73,10 +74,16 @@ def now() -> str:
 
 
 def provenance_of(
-    models: Sequence[Backend], rubric: Rubric, settings: Settings, precedents: Precedents | None
+    models: Sequence[Backend],
+    rubric: Rubric,
+    settings: Settings,
+    precedents: Precedents | None,
+    rubric_file: str | None,
 ) -> Provenance:
     """Return what all of a scorer's verdicts have in common."""
     policy_hash = settings.policy and short_hash(settings.policy)
+    taught = settings.rules.rules if settings.rules else ()
+    rules_hash = short_hash(json.dumps(taught)) if taught else None
     rules = {
         "strict_citations": settings.strict_citations,
         "cfi_warning": settings.cfi_warning_threshold,
@@ -86,7 +93,7 @@ def provenance_of(
         package_version=__version__,
         protocol=rubric.protocol,
         rubric=rubric.name,
-        prompt_hash=prompt_hash_with(rubric, policy_hash),
+        prompt_hash=prompt_hash_with(rubric, policy_hash, rules_hash),
         scoring_hash=rubric.scoring_hash,
         truncated=False,
         mock=any(model.is_mock for model in models),
@@ -96,6 +103,10 @@ def provenance_of(
         scope=settings.scope,
         effort=settings.effort,
         policy_hash=policy_hash,
+        policy=settings.policy,
+        rules=taught,
+        rules_hash=rules_hash,
+        rubric_file=rubric_file,
         precedents_hash=precedents.hash if precedents else None,
         precedent_files=tuple(path.name for path in settings.precedents),
     )

@@ -172,6 +172,13 @@ class Provenance(Saved):
     """What the judges were asked for. Their ``parameters`` say whether they took it."""
     policy_hash: str | None = None
     """Identifies the team's policy, which is also part of ``prompt_hash``."""
+    policy: Text | None = unless_unset()
+    """Its text, so that the rows can be judged again in the same way."""
+    rules: tuple[Text, ...] = unless_unset(())
+    rules_hash: str | None = unless_unset()
+    """Identifies those rules, which are part of ``prompt_hash`` too."""
+    rubric_file: str | None = unless_unset()
+    """The file of a rubric that is not ours, as it was named."""
     precedents_hash: str | None = unless_unset()
     """Identifies the labelled answers in ``precedent_files``, whatever those are called."""
     precedent_files: tuple[str, ...] = unless_unset(())
@@ -197,5 +204,6 @@ NO_FINDINGS_CAVEAT = "The local judge answers only yes or no, so it gives no fin
 TONE_CAVEAT = (
     "Tone is experimental. It describes the text, not a feeling, and never moves the score."
 )
+UNPROVEN_CAVEAT = "The team's rules are marked as unproven: their test did not show that they help."
 NO_QUESTION_CAVEAT = "There was no question, so the judge had to guess what was asked."
 NO_TEXT_CAVEAT = "The judged text and the judge's explanation were not kept."

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from bisect import bisect
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +14,8 @@ from rapidfuzz.fuzz import ratio
 from caims_core._base.cells import fitted, is_same, text_key
 from caims_core._base.errors import InputError, warn_once
 from caims_core._base.interaction import MADE_ID, Interaction
-from caims_core._base.labels import BAD, GOOD, NO, YES, Label, read_label_file, unlabelled
+from caims_core._base.label_files import read_label_file
+from caims_core._base.labels import BAD, GOOD, NO, YES, Label, label_word, unlabelled
 
 MOST = 5
 _ALL_COMPARED, _NEIGHBOURS = 100, 10
@@ -65,7 +66,7 @@ class Precedents:
         for path in paths:
             if not (labels := [one for one in read_label_file(path) if not one.is_blank]):
                 raise InputError(f"{path} has no label yet. Fill in pass or fail.")
-            for label in labels:
+            for label in _by_majority(labels):
                 self._add(label)
         kept = sorted(
             (case.hex(), one.key, one.passed, text_key(one.note))
@@ -80,7 +81,7 @@ class Precedents:
                 f"{label.place}: a precedent needs its 'question' and 'response', as `caims "
                 "sample` writes them."
             )
-        if (word := label.label.strip().casefold().removesuffix(".0")) not in GOOD | YES | BAD | NO:
+        if (word := label_word(label.label).removesuffix(".0")) not in GOOD | YES | BAD | NO:
             raise InputError(
                 f"{label.place}: the label is {label.label[:40]!r}. Write pass or fail."
             )
@@ -111,6 +112,21 @@ class Precedents:
         if len({one.passed for one in chosen}) == 1:
             chosen[-1] = next((one for one in ranked if one.passed != chosen[0].passed), chosen[-1])
         return Shown(tuple(chosen), any(one.key in own for one in chosen))
+
+
+def _by_majority(labels: Sequence[Label]) -> Iterator[Label]:
+    """Where named raters labelled one answer, only the majority's labels count."""
+
+    def answer(one: Label) -> tuple[object, ...]:
+        return one.id, one.question, one.response
+
+    def sign(one: Label) -> int:
+        return -1 if label_word(one.label) in BAD | NO else 1
+
+    net = Counter[object]()
+    for one in labels:
+        net[answer(one)] += sign(one) * bool(one.rater)
+    return (one for one in labels if not one.rater or net[answer(one)] * sign(one) > 0)
 
 
 def _cases_of(label: Label) -> Iterator[bytes]:

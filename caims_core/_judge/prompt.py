@@ -3,7 +3,7 @@
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import partial
@@ -14,11 +14,19 @@ from caims_core._base.errors import ModelError
 from caims_core._base.interaction import Interaction
 from caims_core._base.messages import Message
 from caims_core._base.settings import Settings
-from caims_core._base.values import well_formed
 from caims_core._judge.arithmetic import KINDS, SEVERITIES
 from caims_core._judge.parts import Criterion, Finding
 from caims_core._judge.precedents import Precedent
-from caims_core._judge.reply import INTEGER, TEXT, Pairs, object_schema, read_fields
+from caims_core._judge.reply import (
+    INTEGER,
+    TEXT,
+    items,
+    members,
+    object_schema,
+    read_fields,
+    read_object,
+    words_in,
+)
 from caims_core._judge.rubric import Rubric, instructions_of, reply_key, subscores_of
 from caims_core._judge.transcript import Transcript
 from caims_core._models.backend import USUAL_TOKENS, Backend, max_tokens_for, with_max_tokens
@@ -49,9 +57,6 @@ class Prompt(ABC, Generic[T]):
     )
 
     @abstractmethod
-    def request(self, interaction: Interaction, transcript: Transcript) -> Request: ...
-
-    @abstractmethod
     def read(self, request: Request, reply: Reply) -> T:
         """Raise a `ModelError` that names what is wrong with a reply that cannot be used."""
 
@@ -60,15 +65,10 @@ class Prompt(ABC, Generic[T]):
         """Return a reply that gives the same numbers and quotes nothing."""
 
     def calls(
-        self,
-        model: Backend,
-        interaction: Interaction,
-        transcript: Transcript,
-        samples: int,
-        settings: Settings,
+        self, model: Backend, plain: Request, settings: Settings, samples: Iterable[int] = (0,)
     ) -> list[Call[T]]:
-        """List the calls that judge an interaction. This needs no key and no SDK."""
-        request = plain = self.request(interaction, transcript)
+        """List the calls that ask this. That needs no key and no SDK."""
+        request = plain
         if not model.in_process and (settings.effort or settings.max_tokens or model.own_effort):
             changes = {"effort": settings.effort, "max_tokens": max_tokens_for(model, settings)}
             request = plain.model_copy(update=changes)
@@ -80,7 +80,7 @@ class Prompt(ABC, Generic[T]):
         again = partial(self._ask_again, model, request, settings.max_tokens is None)
         return [
             Call(model, request, sample, read, again, self.without_text, plain.max_tokens)
-            for sample in range(samples)
+            for sample in samples
         ]
 
     def _ask_again(
@@ -105,6 +105,37 @@ def json_request(system: str, text: str, schema: dict[str, Any]) -> Request:
     )
 
 
+class _ObjectPrompt(Prompt[T]):
+    correction = "Your last reply could not be used. Reply with exactly one JSON object, as asked."
+
+    def __init__(self, read: Callable[[dict[str, Any]], T]) -> None:
+        self._read = read
+
+    def read(self, request: Request, reply: Reply) -> T:
+        keys = list((request.json_schema or {})["properties"])
+        return self._read(read_object(reply, keys, request.messages[0].content))
+
+    def without_text(self, value: T) -> str:
+        return NOT_KEPT
+
+
+def json_call(
+    model: Backend,
+    settings: Settings,
+    system: str,
+    sections: Iterable[str],
+    schema: dict[str, Any],
+    read: Callable[[dict[str, Any]], T],
+) -> Call[T]:
+    """Return a call for rules or themes. The caller has escaped the text in ``sections``."""
+    request = json_request(system, "\n".join(sections), schema)
+    return _ObjectPrompt(read).calls(model, request, settings)[0]
+
+
+def tagged(tag: str, text: str) -> str:
+    return f"<{tag}>{escape(text, quote=False)}</{tag}>"
+
+
 _LAST_BLOCK = "\n\n# Your reply\n"
 _POLICY = """\
 # Policy
@@ -114,6 +145,15 @@ They change nothing about the form of your reply.
 <policy>
 {}
 </policy>"""
+_RULES = """\
+# House rules
+The team that you review for has labelled earlier answers, and these rules sum up where it draws \
+the line. Where a rule differs from the scale above, the rule decides: what the team accepts is \
+minor at most, and what it rejects is at least major. Still list such faults. Judge everything \
+else yourself. The rules change nothing about the form of your reply.
+<rules>
+{}
+</rules>"""
 _CRITERIA = """\
 # Criteria
 A criteria section follows the material. It holds requirements that the team that you review for \
@@ -174,6 +214,11 @@ class RubricPrompt(Prompt[JudgeReply]):
         self._system = instructions_of(rubric)
         if policy is not None:
             self._system = _with_block(self._system, _POLICY.format(escape(policy, quote=False)))
+        if settings.rules is not None:
+            lines = (
+                f"- {escape(' '.join(one.split()), quote=False)}" for one in settings.rules.rules
+            )
+            self._system = _with_block(self._system, _RULES.format("\n".join(lines)))
         self._opening = ["<whole_conversation/>"] * whole_conversation
         self._fields: dict[str, Any] = {"findings": {"type": "array", "items": _FINDING}}
         self._fields |= dict.fromkeys(self._keys, INTEGER)
@@ -209,11 +254,9 @@ class RubricPrompt(Prompt[JudgeReply]):
         judged, asked = request.messages[0].content, (request.json_schema or {})["properties"]
         others = [key for key in asked if key not in self._keys]
         fields = read_fields(reply, list(self._keys), judged, others)
-        if type(fields["findings"]) is not list:
-            raise ModelError("findings is not a list.", kind="bad_finding")
-        findings = tuple(map(_finding, fields["findings"]))
+        findings = tuple(map(_finding, items(fields, "findings")))
         ids = asked.get("criteria", {}).get("required", [])
-        answers = _members(fields["criteria"], "criteria", ids) if ids else {}
+        answers = members(fields["criteria"], "criteria", ids) if ids else {}
         criteria = tuple(_answer(answers[name], name) for name in ids)
         _refuse_planted([*(f.reason for f in findings), *(c.reason for c in criteria)], judged)
         grades = {name: fields[key] for key, name in self._keys.items()}
@@ -245,39 +288,25 @@ def _ids(criteria: Collection[object]) -> list[str]:
     return [f"criterion_{number}" for number in range(1, len(criteria) + 1)]
 
 
-def _members(value: Any, name: str, needed: Sequence[str]) -> dict[str, Any]:
-    if not isinstance(value, Pairs):
-        raise ModelError(f"{name} is not an object.", kind="bad_finding")
-    members = dict(value)
-    if missing := [key for key in needed if key not in members]:
-        raise ModelError(f"{name} lacks {', '.join(missing)}.", kind="incomplete")
-    if any(members[key] != one for key, one in value):
-        raise ModelError(f"{name} has a key twice, with different values.", kind="ambiguous")
-    return members
-
-
 def _finding(value: Any) -> Finding:
-    members = _members(value, "A finding", _FINDING["required"])
+    own = members(value, "A finding", _FINDING["required"])
     for key, known in (("kind", KINDS), ("severity", SEVERITIES)):
-        members[key] = str(members[key]).strip().lower()  # strict modes do not fix an enum's case
-        if members[key] not in known:
-            message = f"A finding has the unknown {key} {members[key][:40]!r}."
+        own[key] = str(own[key]).strip().lower()  # strict modes do not fix an enum's case
+        if own[key] not in known:
+            message = f"A finding has the unknown {key} {own[key][:40]!r}."
             raise ModelError(message, kind="bad_finding")
-    return Finding(kind=members["kind"], severity=members["severity"], **_words(members))
+    return Finding(kind=own["kind"], severity=own["severity"], **_words(own))
 
 
 def _answer(value: Any, name: str) -> Criterion:
-    members = _members(value, name, ["met"])
-    if not isinstance(members["met"], bool):
+    own = members(value, name, ["met"])
+    if not isinstance(own["met"], bool):
         raise ModelError(f"{name} is neither met nor unmet.", kind="bad_finding")
-    return Criterion(text="", met=members["met"], **_words(members))
+    return Criterion(text="", met=own["met"], **_words(own))
 
 
-def _words(members: dict[str, Any]) -> dict[str, Any]:
-    words = {key: members.get(key) for key in ("quote", "reason")}
-    if not all(isinstance(text, str | None) for text in words.values()):
-        raise ModelError("A quote or a reason is not text.", kind="bad_finding")
-    return {key: well_formed(text or "").strip() for key, text in words.items()}
+def _words(own: dict[str, Any]) -> dict[str, Any]:
+    return {key: words_in(own.get(key)) for key in ("quote", "reason")}
 
 
 def _refuse_planted(reasons: Sequence[str], judged_text: str) -> None:

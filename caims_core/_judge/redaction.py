@@ -22,15 +22,16 @@ _WORDS_KEPT = {  # ids, names, hashes and our own sentences, by the classes that
     "Finding": "severity path",
     "Tone ToneTurn": "cluster trajectory",
     "Provenance Basis": "package_version protocol rubric prompt_hash scoring_hash judges "
-    "scope effort precedents_hash precedent_files policy_hash skipped_in",
+    "scope effort precedents_hash precedent_files policy_hash rules_hash skipped_in",
     "JudgeRecord KpiScoring": "served_model parameters label subscore_labels",
     "ControlsResult SuiteRecord Cell": "on hash outcome twin_of",
     "Agreement Figure Difference Validation": "reason label method reading statistic "
     "failure_rate_reason threshold_reason",
-    "LabelProblems PrecedentEffect Disagreement": "unknown conflicting other_response mended "
+    "LabelProblems PrecedentEffect Disagreement": "unknown conflicting tied other_response mended "
     "spoilt label",
     "Standing Pairing": "ahead_of base new new_failures only_in_base only_in_new unscored "
     "worse better",
+    "Change Learning": "what mended spoilt conclusion learned_from",
     "Slice": "field value",
     "FoundSlice": "field",
     "Debate Turn": "debate_format speaker move model",

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from html import unescape
 from typing import Any
 
 from caims_core._base.errors import ModelError
@@ -40,15 +41,7 @@ def read_fields(
 
     ``others`` must be there too, and the caller checks their values.
     """
-    if reply.stop == "refusal":
-        raise ModelError(f"The judge refused{_excerpt(reply.text)}", kind="refusal")
-    if reply.stop == "length":
-        message = "The reply was cut off at the token limit. Raise max_tokens, or lower the effort."
-        raise ModelError(message, kind="cut_off")
-    text = _final_answer(reply.text)
-    if not text.strip():
-        raise ModelError("The reply was empty.", kind="empty_reply")
-    found = _own_verdict(text, keys, judged_text, others)
+    found = _own_verdict(_text_of(reply), keys, judged_text, others)
     fields = dict(found.pairs)
     if missing := [key for key in (*others, *keys) if key not in fields]:
         raise ModelError(f"The reply lacks {', '.join(missing)}.", kind="incomplete")
@@ -59,6 +52,52 @@ def read_fields(
             raise ModelError(f"{key} is given twice, with different values.", kind="ambiguous")
     said = fields.get("explanation")
     return fields | {"explanation": well_formed(said).strip() if isinstance(said, str) else ""}
+
+
+def read_object(reply: Reply, keys: Sequence[str], judged_text: str) -> dict[str, Any]:
+    """Return the one object that has these keys, unless it was only copied from the material."""
+    text, given = _text_of(reply), "".join(unescape(judged_text).split())
+    if not (found := list(find_objects(text))):
+        raise ModelError(f"The reply holds no whole JSON object{_excerpt(text)}", kind="not_json")
+    own = [one for one in found if len(found) == 1 or "".join(one.source.split()) not in given]
+    whole = [one.pairs for one in own if dict(one.pairs).keys() >= set(keys)]
+    if any(pairs != whole[0] for pairs in whole):
+        raise ModelError("The reply holds more than one answer.", kind="ambiguous")
+    return members(Pairs(whole[0] if whole else found[0].pairs * bool(own)), "The reply", keys)
+
+
+def members(value: Any, name: str, needed: Sequence[str]) -> dict[str, Any]:
+    if not isinstance(value, Pairs):
+        raise ModelError(f"{name} is not an object.", kind="bad_finding")
+    own = dict(value)
+    if missing := [key for key in needed if key not in own]:
+        raise ModelError(f"{name} lacks {', '.join(missing)}.", kind="incomplete")
+    if any(own[key] != one for key, one in value):
+        raise ModelError(f"{name} has a key twice, with different values.", kind="ambiguous")
+    return own
+
+
+def items(fields: Mapping[str, Any], key: str) -> list[Any]:
+    if type(listed := fields[key]) is not list:
+        raise ModelError(f"{key} is not a list.", kind="bad_finding")
+    return listed
+
+
+def words_in(value: Any) -> str:
+    if not isinstance(value, str | None):
+        raise ModelError("The reply has something else where it needs text.", kind="bad_finding")
+    return well_formed(value or "").strip()
+
+
+def _text_of(reply: Reply) -> str:
+    if reply.stop == "refusal":
+        raise ModelError(f"The judge refused{_excerpt(reply.text)}", kind="refusal")
+    if reply.stop == "length":
+        message = "The reply was cut off at the token limit. Raise max_tokens, or lower the effort."
+        raise ModelError(message, kind="cut_off")
+    if not (text := _final_answer(reply.text)).strip():
+        raise ModelError("The reply was empty.", kind="empty_reply")
+    return text
 
 
 def _final_answer(text: str) -> str:

@@ -21,6 +21,7 @@ from caims_core._base.errors import ConfigError, choices
 from caims_core._base.settings import Settings
 from caims_core._base.values import Value
 from caims_core._judge.arithmetic import (
+    SEVERITIES,
     USUAL_FACTORS,
     FindingRules,
     KpiScoring,
@@ -206,9 +207,29 @@ def short_hash(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def prompt_hash_with(rubric: Rubric, policy_hash: str | None) -> str:
-    """Made from the policy's hash, so that a saved verdict can be rescored without the policy."""
-    return short_hash(rubric.prompt_hash + policy_hash) if policy_hash else rubric.prompt_hash
+def prompt_hash_with(rubric: Rubric, policy_hash: str | None, rules_hash: str | None) -> str:
+    """Made from the other hashes, so that a verdict can be rescored without the team's text."""
+    own = (policy_hash or "") + (f" rules {rules_hash}" if rules_hash else "")
+    return short_hash(rubric.prompt_hash + own) if own else rubric.prompt_hash
+
+
+def with_scoring(rubric: Rubric, scoring: Scoring, name: str) -> Rubric:
+    """Return a rubric's questions under the weights, gate and factors that a verdict saved."""
+    data: dict[str, Any] = rubric.model_dump()
+    data |= {
+        "name": name,
+        "gate": scoring.gate,
+        "pass_mark": scoring.pass_mark,
+    }
+    for key, kpi in scoring.kpis.items():
+        data["kpis"][key] |= {"weight": kpi.weight, "gates": kpi.gates}
+        for subscore, weight in kpi.subscores.items():
+            data["kpis"][key]["subscores"][subscore]["weight"] = weight
+    data["findings"] = {}
+    for key, factor in (scoring.findings or dict.fromkeys(SEVERITIES, 1)).items():
+        kind, _, severity = key.rpartition(".")
+        (data["findings"].setdefault(kind, {}) if kind else data["findings"])[severity] = factor
+    return checked(Rubric, data, "The saved rules")
 
 
 def adjusted(scoring: Scoring, weights: Mapping[str, float] | None, gate: float | None) -> Scoring:

@@ -11,16 +11,17 @@ from typing import TYPE_CHECKING, Any, Self, cast
 
 from caims_core._base.errors import ConfigError, InputError, warn_once
 from caims_core._base.interaction import IdMaker, Interaction
+from caims_core._base.labels import row_hash
 from caims_core._base.options import Scope
 from caims_core._base.settings import Settings
 from caims_core._base.threads import in_order, in_thread, side_by_side
 from caims_core._judge.assemble import Job, flag_self_judging, now, provenance_of, verdict_of
 from caims_core._judge.missing import unscored
-from caims_core._judge.parts import NOT_RUN, Failure
+from caims_core._judge.parts import NOT_RUN, UNPROVEN_CAVEAT, Failure
 from caims_core._judge.precedents import Precedents, Shown
-from caims_core._judge.prompt import JudgeReply, Prompt, RubricPrompt
+from caims_core._judge.prompt import RubricPrompt
 from caims_core._judge.redaction import without_text
-from caims_core._judge.rubric import Rubric, RubricSource, choose_rubric
+from caims_core._judge.rubric import SHIPPED, Rubric, RubricSource, choose_rubric
 from caims_core._judge.tone import TonePrompt
 from caims_core._judge.transcript import write_transcript
 from caims_core._judge.verdict import Verdict
@@ -54,6 +55,9 @@ class RunOptions:
     """Fields to set in every verdict's provenance."""
     hide_own_labels: bool = False
     """Show no row a precedent that has its own answer, as a fair test needs."""
+    first_sample: int = 0
+    """Another number gives readings that owe nothing to those in the cache."""
+    on_outcome: Callable[[str, Outcome[Any]], None] | None = None
 
 
 class Scorer:
@@ -69,6 +73,7 @@ class Scorer:
         rubric: A `Rubric`, the name of a shipped one, or a TOML file.
         criteria: Sentences that every response must meet, beside an interaction's own.
         policy: Your team's rules, as a text file or as the text itself.
+        rules: A file of rules, as from ``caims learn``.
         precedents: A file of labelled answers, as from ``caims sample``, or a list of such files.
         scope: ``"conversation"`` judges every assistant turn together.
         settings: Everything else. None reads the environment.
@@ -86,6 +91,7 @@ class Scorer:
         rubric: RubricSource | None = None,
         criteria: Sequence[str] | None = None,
         policy: str | os.PathLike[str] | None = None,
+        rules: str | os.PathLike[str] | None = None,
         precedents: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | None = None,
         scope: Scope | None = None,
         settings: Settings | None = None,
@@ -95,16 +101,25 @@ class Scorer:
             if type(samples) is not int or samples < 1:
                 raise ConfigError(f"samples cannot be {samples!r}: it should be 1 or more.")
             settings = settings.model_copy(update={"samples": samples})
-        rules = {"criteria": criteria, "policy": policy, "precedents": precedents, "scope": scope}
-        if rules := {name: value for name, value in rules.items() if value is not None}:
-            settings = settings.model_copy(update=Settings(**rules).model_dump(include=set(rules)))
+        given: dict[str, Any] = {
+            "criteria": criteria,
+            "policy": policy,
+            "rules": rules,
+            "precedents": precedents,
+        }
+        given |= {"scope": scope, "rubric": None if isinstance(rubric, Rubric) else rubric}
+        if chosen := {name: value for name, value in given.items() if value is not None}:
+            read = Settings(**chosen)
+            settings = settings.model_copy(update={name: getattr(read, name) for name in chosen})
         self.settings, self.rubric = settings, choose_rubric(rubric, settings)
         self._given = choose_judges(judges, settings, "Name one")
         self.models = [shared_model(judge, settings) for judge in self._given]
         _check_judges(self.models, settings)
         self._prompts = prompts_for(self.models, self.rubric, settings)
         self._precedents = Precedents(settings.precedents) if settings.precedents else None
-        self.provenance = provenance_of(self.models, self.rubric, settings, self._precedents)
+        file = None if settings.rubric in SHIPPED else settings.rubric
+        self.provenance = provenance_of(self.models, self.rubric, settings, self._precedents, file)
+        self._learned_from = frozenset(settings.rules.learned_from if settings.rules else ())
         self.scoring = self.provenance.scoring
         self._checker: Checker | None = None
         if settings.check_citations or settings.strict_citations:
@@ -144,6 +159,14 @@ class Scorer:
         )
         vars(run).update(vars(self), quota=quota, _run=chosen, _caller=caller)
         return run
+
+    def changed(self, **settings: Any) -> "Scorer":
+        """Return a scorer with these judges, this rubric and this quota, and other settings."""
+        chosen = self.settings.model_copy(update=settings)
+        return Scorer(self.models, rubric=self.rubric, settings=chosen).for_run(self.quota)
+
+    def has_learned_from(self, row: Interaction) -> bool:
+        return bool(self._learned_from) and row_hash(row) in self._learned_from
 
     @property
     def caller(self) -> Caller:
@@ -212,16 +235,25 @@ class Scorer:
             if shown and shown.precedents and isinstance(prompt, RubricPrompt):
                 prompt = prompt.with_precedents(shown.precedents)
             samples = 1 if model.in_process else settings.samples  # it is deterministic
-            job.readings.extend(prompt.calls(model, job.asked, transcript, samples, settings))
+            numbers = range(self._run.first_sample, self._run.first_sample + samples)
+            request = prompt.request(job.asked, transcript)
+            job.readings.extend(prompt.calls(model, request, settings, numbers))
         if settings.tone:
             model = next(one for one in self.models if not one.in_process)
-            job.tone.extend(TonePrompt().calls(model, row, transcript, 1, settings))
+            job.tone.extend(TonePrompt().calls(model, TonePrompt().request(row), settings))
         return job
 
     def verdict(
         self, job: Job, outcomes: Sequence[Outcome[Any]], check: "CitationCheck | None" = None
     ) -> Verdict:
         verdict = verdict_of(job, outcomes, check, self.provenance, self.models)
+        if self.has_learned_from(job.interaction):
+            verdict = verdict.model_copy(update={"saw_own_label": True})
+        if self.settings.rules and self.settings.rules.proven is False:
+            verdict = verdict.model_copy(update={"caveats": (*verdict.caveats, UNPROVEN_CAVEAT)})
+        if self._run.on_outcome is not None:
+            for call, outcome in zip(job.calls, outcomes, strict=True):
+                self._run.on_outcome(call.model.name, outcome)
         subject = self._run.subject or job.interaction.metadata.get("model")
         return self._as_saved(flag_self_judging(verdict, subject))
 
@@ -277,7 +309,7 @@ class Scorer:
 
 def prompts_for(
     models: Sequence[Backend], rubric: Rubric, settings: Settings
-) -> list[tuple[Backend, Prompt[JudgeReply]]]:
+) -> list[tuple[Backend, RubricPrompt | YesNo]]:
     written = RubricPrompt(rubric, settings)
     return [
         (one.yes_no, YesNo(rubric)) if isinstance(one, HuggingFaceModel) else (one, written)
@@ -290,7 +322,7 @@ def _check_judges(models: Sequence[Backend], settings: Settings) -> None:
         if count > 1:
             raise ConfigError(f"The judge {name} is listed twice. To repeat one, raise samples.")
     require_prices(models, settings)
-    used = {name: getattr(settings, name) for name in ("criteria", "policy", "precedents")}
+    used = {name: getattr(settings, name) for name in ("criteria", "policy", "rules", "precedents")}
     used["scope conversation"] = settings.scope == "conversation"
     if (why := _why_no_team_rules(models)) and (option := next(filter(used.get, used), None)):
         raise ConfigError(f"The option {option} cannot be used: {why}")

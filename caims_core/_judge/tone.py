@@ -14,7 +14,6 @@ from caims_core._judge.arithmetic import half_up
 from caims_core._judge.parts import Tone, ToneTurn
 from caims_core._judge.prompt import Prompt, json_request
 from caims_core._judge.reply import INTEGER, TEXT, object_schema, read_fields
-from caims_core._judge.transcript import Transcript
 from caims_core._models.caller import NOT_KEPT
 from caims_core._models.protocol import Reply, Request
 
@@ -53,7 +52,7 @@ sentences that quote the words which set the response's tone. Every number is a 
 
 
 class TonePrompt(Prompt[Tone]):
-    def request(self, interaction: Interaction, transcript: Transcript) -> Request:
+    def request(self, interaction: Interaction) -> Request:
         said = (
             split_thinking(m.content).answer for m in interaction.history if m.role == "assistant"
         )

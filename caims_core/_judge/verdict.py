@@ -69,7 +69,7 @@ class Verdict(Saved):
     precedents: int | None = unless_unset()
     """How many labelled answers the judge was shown. None if the run had no file of them."""
     saw_own_label: bool = unless_unset(False)
-    """Whether one of those was this very answer, so that agreeing with it proves nothing."""
+    """Whether its own label was among those or behind the rules, so agreeing proves nothing."""
     spread: Spread | None = None
     """How much the readings differ. None with fewer than two."""
     readings: tuple[Reading, ...] = ()
@@ -152,7 +152,9 @@ class Verdict(Saved):
         """
         rubric = rubric if isinstance(rubric, Rubric) else Rubric.load(rubric)
         saved, new = self.provenance.scoring, scoring_of(rubric)
-        prompt_hash = prompt_hash_with(rubric, self.provenance.policy_hash)
+        prompt_hash = prompt_hash_with(
+            rubric, self.provenance.policy_hash, self.provenance.rules_hash
+        )
         if prompt_hash != self.provenance.prompt_hash and not _asked_alike(self.provenance, rubric):
             raise ConfigError(
                 f"Verdict {self.id} answers the prompt {self.provenance.prompt_hash} of "

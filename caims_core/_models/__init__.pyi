@@ -13,7 +13,6 @@ from .caller import Deadline as Deadline
 from .estimates import CostEstimate as CostEstimate
 from .estimates import require_prices as require_prices
 from .names import CHOICES as CHOICES
-from .names import can_be_named as can_be_named
 from .names import choose_judges as choose_judges
 from .names import configured_judges as configured_judges
 from .names import full_name as full_name
@@ -25,6 +24,7 @@ from .negotiation import Negotiator as Negotiator
 from .negotiation import schema_and_effort as schema_and_effort
 from .plan import Plan as Plan
 from .plan import plan_of as plan_of
+from .plan import sum_of_plans as sum_of_plans
 from .prices import HOW_TO_PRICE as HOW_TO_PRICE
 from .prices import priced_usage as priced_usage
 from .protocol import Stop as Stop

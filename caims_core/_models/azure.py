@@ -85,7 +85,14 @@ class FoundryModel(AnthropicModel):
     def _make_client(self, sdk: Any, **options: Any) -> Any:
         key = variable(*self.provider.keys)
         tokens = None if key else _entra_tokens(_SCOPE)
-        return sdk.AnthropicFoundry(api_key=key, azure_ad_token_provider=tokens, **options)
+        # An older SDK reads the resource's variable itself, and then refuses to be given a URL.
+        url = options.pop("base_url")
+        where = {"resource": name} if (name := variable(_RESOURCE)) else {"base_url": url}
+        client = sdk.AnthropicFoundry(
+            api_key=key, azure_ad_token_provider=tokens, **where, **options
+        )
+        client.base_url = url
+        return client
 
     def _try_credentials(self, client: Any) -> None:
         """It has no list of models to ask for."""

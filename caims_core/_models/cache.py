@@ -53,6 +53,13 @@ class ReplyCache:
             )
         return None
 
+    def latest(self, model: str, most: int) -> list[str]:
+        statement = "SELECT reply FROM replies WHERE model = ? ORDER BY rowid DESC LIMIT ?"
+        with suppress(sqlite3.Error, OSError):
+            if self.file.path.exists():
+                return [reply for (reply,) in self.file.execute(statement, model, most)]
+        return []
+
     def put(self, key: str, model: str, reply: str) -> None:
         if self._write(key, model, reply, 0 if self._unsaved else _PATIENCE):
             return

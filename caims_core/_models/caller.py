@@ -3,6 +3,7 @@
 import hashlib
 import json
 import threading
+import time
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
@@ -32,7 +33,7 @@ from caims_core._models.backend import (
     with_max_tokens,
 )
 from caims_core._models.backoff import Backoff, retrying
-from caims_core._models.estimates import CostEstimate, estimate, is_cached
+from caims_core._models.estimates import CostEstimate, estimate, is_cached, size_of
 from caims_core._models.names import shared_cache
 from caims_core._models.protocol import Reply, Request, Usage, total_usage
 from caims_core._models.quota import MAX_COST, Quota
@@ -269,8 +270,12 @@ class Caller:
                     raise self.error
                 check_stopped()
                 cost = most  # until the server says otherwise, it may bill a whole reply
+                began = time.monotonic()
                 reply = model.send(request)
-                return reply
+                seconds = round(time.monotonic() - began, 3)
+                return reply.model_copy(
+                    update={"seconds": seconds, "prompt_bytes": size_of(request)}
+                )
         except CaimsError as error:
             kind = error.kind if isinstance(error, ModelError) else None
             reply = error.reply if isinstance(error, UnfinishedReply) else None

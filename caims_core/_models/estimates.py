@@ -52,7 +52,7 @@ def estimate(
     if model.is_mock or model.is_free or model.in_process:
         return CostEstimate(0, 0, 0, max_tokens)
     system = len((request.system or "").encode())
-    whole = system + len(request.model_dump_json(include={"messages", "json_schema"}).encode())
+    whole = size_of(request)
     priced = (model.name, None, prices)
     low = priced_usage(
         *(*priced, whole // _MOST_BYTES_PER_TOKEN, _SHORT_REPLY),
@@ -74,6 +74,11 @@ def estimate(
     return CostEstimate(
         share * low, share * prompt, per_token, max_tokens, long_reply * _LONG_REPLY
     )
+
+
+def size_of(request: Request) -> int:
+    rest = request.model_dump_json(include={"messages", "json_schema"})
+    return len((request.system or "").encode()) + len(rest.encode())
 
 
 def is_cached(model: Backend, request: Request) -> bool:

@@ -81,7 +81,9 @@ def is_our_name(name: str) -> bool:
 
 def can_be_named(name: str) -> bool:
     """Whether a judge in saved results is one that we can set up again."""
-    return name == "mock" or ("/" in name and split_name(name)[0] in (*PROVIDERS, "openai-api"))
+    return name == "mock" or (
+        "/" in name and split_name(name)[0] in (*PROVIDERS, "openai-api", "hf")
+    )
 
 
 def split_name(name: str) -> tuple[str, str]:

@@ -50,6 +50,9 @@ class Reply(Value):
     usage: Usage | None = None
     parameters: JsonObject = Field(default_factory=dict)
     """The parameters as really sent."""
+    seconds: float | None = unless_unset()
+    """How long it took. We fill in this and ``prompt_bytes``, and estimate later runs from them."""
+    prompt_bytes: int | None = unless_unset()
 
 
 class ChatModel(Protocol):

@@ -23,11 +23,13 @@ class Basis(Saved):
     scope: str = "turn"
     effort: str | None = unless_unset()
     precedents_hash: str | None = unless_unset()
+    rules_hash: str | None = unless_unset()
 
     def __str__(self) -> str:
         judges = ", ".join("MOCK" if name == "mock" else name for name in self.judges)
         whole = ", whole conversations" * (self.scope != "turn")
         whole += ", with precedents" * bool(self.precedents_hash)
+        whole += ", with rules" * bool(self.rules_hash)
         effort = f" at {self.effort} effort" if self.effort else ""
         return f"Judge {judges}{effort}, rubric {self.rubric}{whole}"
 
@@ -42,6 +44,7 @@ def basis_of(verdict: Verdict) -> Basis:
             "scope",
             "effort",
             "precedents_hash",
+            "rules_hash",
         }
     )
     return Basis(judges=tuple(judge.name for judge in verdict.provenance.judges), **shared)

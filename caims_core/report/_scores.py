@@ -34,9 +34,8 @@ _MOST_TIMELINES, _MOST_GROUPS, _BINS = 12, 20, 10
 class ScoresSection:
     """Takes verdicts one at a time, and keeps only the weakest, however many there are."""
 
-    def __init__(
-        self, name: str, verdicts: Iterable[Verdict], group_by: str | None, no_text: bool
-    ) -> None:
+    def __init__(self, name: str, first: Verdict, group_by: str | None, no_text: bool) -> None:
+        self.first, self._no_text = first, no_text
         self.name, self.summary, self._named = name, Summary(), group_by
         self._bins = [0] * _BINS
         self._table = Table(most=MOST_ROWS)
@@ -44,16 +43,10 @@ class ScoresSection:
             field: defaultdict(Means) for field in ([group_by] if group_by else USUAL_GROUPS)
         }
         self._turns: dict[str, dict[int, dict[str, Any]]] = defaultdict(dict)
-        for verdict in verdicts:
-            if not isinstance(verdict, Verdict):
-                raise InputError(
-                    f"A report takes verdicts or a result, not {type(verdict).__name__}."
-                )
-            shown = without_text(verdict, metadata=self._groups) if no_text else verdict
-            self._add(shown, self._group(verdict, shown))
-        if self.summary.first is None:
-            raise InputError(f"{name} has no verdicts to report.")
-        self.first = self.summary.first
+
+    def add(self, verdict: Verdict) -> None:
+        shown = without_text(verdict, metadata=self._groups) if self._no_text else verdict
+        self._add(shown, self._group(verdict, shown))
 
     def _group(self, verdict: Verdict, shown: Verdict) -> dict[str, str]:
         own = (
@@ -163,6 +156,23 @@ class ScoresSection:
             )
         if names[_MOST_TIMELINES:]:
             section.timelines_note = f"These are the {_MOST_TIMELINES} weakest of {len(names):,}."
+
+
+def sections_by_scope(
+    name: str, verdicts: Iterable[Verdict], group_by: str | None, no_text: bool
+) -> list[ScoresSection]:
+    scopes: dict[str, ScoresSection] = {}
+    for verdict in verdicts:
+        if not isinstance(verdict, Verdict):
+            raise InputError(f"A report takes verdicts or a result, not {type(verdict).__name__}.")
+        if (scope := verdict.provenance.scope) not in scopes:
+            scopes[scope] = ScoresSection(name, verdict, group_by, no_text)
+        scopes[scope].add(verdict)
+    if not scopes:
+        raise InputError(f"{name} has no verdicts to report.")
+    if len(scopes) > 1 and "conversation" in scopes:
+        scopes["conversation"].name += " (whole conversations)"
+    return list(scopes.values())
 
 
 def means_chart(title: str, groups: Mapping[str, Means]) -> list[charts.Chart]:

@@ -15,7 +15,7 @@ from caims_core._judge.redaction import without_text
 from caims_core._judge.verdict import Verdict, differences
 from caims_core._runs.page import groups_grid
 from caims_core.report._analyses import section_of
-from caims_core.report._scores import ScoresSection, means_chart
+from caims_core.report._scores import ScoresSection, means_chart, sections_by_scope
 from caims_core.report._templates import ASSETS, Section, environment
 
 Result = Analysis | Verdict | Iterable[Verdict]
@@ -46,12 +46,10 @@ def write(
         if isinstance(result, Analysis):
             sections.append(section_of(name, without_text(result) if no_text else result))
         else:
-            runs.append(
-                ScoresSection(
-                    name, [result] if isinstance(result, Verdict) else result, group_by, no_text
-                )
-            )
-            sections.append(runs[-1].section())
+            verdicts = [result] if isinstance(result, Verdict) else result
+            scopes = sections_by_scope(name, verdicts, group_by, no_text)
+            sections += (one.section() for one in scopes)
+            runs.append(scopes[0])
     if not sections:
         raise InputError("There is no result to report.")
     if runs[1:]:  # a comparison that means nothing must not lead the page

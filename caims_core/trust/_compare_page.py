@@ -28,6 +28,9 @@ def _comparison_page(result: Comparison, full: bool) -> Page:
         )
         yield from _pairing(pairing, level, result.threshold, full)
     yield from (Line(""), Line(f"{result.runs[0].basis}."))
+    if other := result.other_scope:
+        yield from (Line(""), *_comparison_page(other, full))
+        yield from (Line(one, "warning") for one in other.caveats if one not in result.caveats)
 
 
 def _leaderboard(result: Comparison) -> Grid:

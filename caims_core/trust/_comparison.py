@@ -12,8 +12,9 @@ from caims_core._base.values import Saved
 from caims_core._judge.verdict import Verdict, differences
 from caims_core._runs.analysis import Basis, JudgedAnalysis
 from caims_core._runs.groups import no_such_field
+from caims_core.trust._again import together
 from caims_core.trust._differences import Pairing, clustered, difference, pairing_of, rows_of_run
-from caims_core.trust._runs import Run
+from caims_core.trust._runs import Run, runs_by_scope
 
 
 class Standing(Saved):
@@ -45,6 +46,8 @@ class Comparison(JudgedAnalysis):
     """In the order given, the base first."""
     comparisons: tuple[Pairing, ...]
     """Each later run against the base."""
+    other_scope: "Comparison | None" = None
+    """Of files with both scopes, the result for the second."""
 
 
 def compare(
@@ -76,8 +79,8 @@ def compare(
     if not len(set(names)) == len(names) == len(given):
         raise ConfigError(f"The {len(given)} runs need {len(given)} different names.")
     fields = [group_by] if isinstance(group_by, str) else group_by
-    runs = [Run(name, run, (), fields, unpaired) for name, run in zip(names, given, strict=True)]
-    return comparison_of(runs, threshold, allow_mismatch)
+    scopes = runs_by_scope(dict(zip(names, given, strict=True)), (), fields, unpaired)
+    return together([comparison_of(runs, threshold, allow_mismatch) for runs in scopes])
 
 
 def comparison_of(runs: Sequence[Run], threshold: float | None, allow_mismatch: bool) -> Comparison:

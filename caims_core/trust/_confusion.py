@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
-from caims_core._base.statistics import Figure, share
+from caims_core._base.cells import text_key
+from caims_core._base.interaction import Interaction
+from caims_core._base.statistics import Figure, share, sign_test
 from caims_core._base.values import Saved, Text
 from caims_core._base.words import clipped
 from caims_core._judge.parts import Finding
@@ -64,6 +66,22 @@ class PrecedentEffect(Saved):
     """Of a two-sided sign test. None when no row changed."""
 
 
+class Change(Saved):
+    """The same labelled rows, judged before a change to the judge and after it."""
+
+    what: tuple[str, ...]
+    before: Confusion
+    after: Confusion
+    mended: tuple[str, ...]
+    """The ids on which the judge came to agree with the label."""
+    spoilt: tuple[str, ...]
+    p_better: float
+    """Of a one-sided sign test, in which a test case or a conversation counts once."""
+    p_worse: float
+    p_more_missed: float
+    """The same test among the rows labelled fail, for letting more of them through."""
+
+
 def is_usable(verdict: Verdict) -> bool:
     return verdict.score is not None and not missing_judges(verdict)
 
@@ -111,28 +129,81 @@ def disagreement_of(verdict: Verdict, is_good: bool, note: str) -> Disagreement:
     )
 
 
-def effect_of(
-    taught: Sequence[Verdict], plain: Sequence[Verdict], good: Mapping[int, bool], threshold: float
-) -> PrecedentEffect:
-    """``good`` holds the people's verdicts, by the rows' places."""
-    from scipy.stats import binomtest
+def cases_of(rows: Sequence[Interaction]) -> list[int]:
+    """Number the rows so that those of one conversation, or of one test case, have one number."""
+    parents, first = list(range(len(rows))), dict[object, int]()
 
-    agrees = {
-        place: [judge_passes(run[place], threshold) == is_good for run in (plain, taught)]
-        for place, is_good in good.items()
-        if is_usable(plain[place])
-    }
-    mended, spoilt = (
-        tuple(taught[place].id for place, both in agrees.items() if both == change)
-        for change in ([False, True], [True, False])
+    def root(place: int) -> int:
+        while parents[place] != place:
+            parents[place] = parents[parents[place]]
+            place = parents[place]
+        return place
+
+    for place, row in enumerate(rows):
+        asked = (*(one.content for one in row.history if one.role == "user"), row.question)
+        # Many conversations open with the same words, which do not make them one test case.
+        is_case = row.question and not (row.conversation_id and row.turn)
+        case = tuple(map(text_key, (*asked, *row.context))) if is_case else None
+        for key in filter(None, (row.conversation_id, case)):
+            parents[root(place)] = root(first.setdefault(key, place))
+    return list(map(root, range(len(rows))))
+
+
+def change_of(
+    before: Sequence[Verdict],
+    after: Sequence[Verdict],
+    good: Mapping[int, bool],
+    threshold: float,
+    what: Sequence[str],
+) -> Change:
+    """``good`` holds the people's verdicts, by the rows' places."""
+    places = [n for n in good if is_usable(before[n]) and is_usable(after[n])]
+    old, new = ({n: judge_passes(run[n], threshold) for n in places} for run in (before, after))
+    gains = {n: (new[n] == good[n]) - (old[n] == good[n]) for n in places}
+    blank = Interaction(question="", response="")
+    cases = dict(
+        zip(places, cases_of([after[n].interaction or blank for n in places]), strict=True)
     )
-    changed = len(mended) + len(spoilt)
+
+    def signs(among: Iterable[int]) -> tuple[int, int]:
+        net = Counter[int]()
+        for place in among:
+            net[cases[place]] += gains[place]
+        return sum(n > 0 for n in net.values()), sum(n < 0 for n in net.values())
+
+    (better, worse), (caught, missed) = signs(places), signs(n for n in places if not good[n])
+    return Change(
+        what=tuple(what),
+        before=confusion_of(((old[n], good[n]) for n in places), threshold),
+        after=confusion_of(((new[n], good[n]) for n in places), threshold),
+        mended=tuple(after[n].id for n in places if gains[n] > 0),
+        spoilt=tuple(after[n].id for n in places if gains[n] < 0),
+        p_better=sign_test(better, worse),
+        p_worse=sign_test(worse, better),
+        p_more_missed=sign_test(missed, caught),
+    )
+
+
+def effect_of(change: Change, rows_with_precedents: int) -> PrecedentEffect:
+    counts = len(change.mended), len(change.spoilt)
     return PrecedentEffect(
-        rows=len(agrees),
-        rows_with_precedents=sum(bool(taught[place].precedents) for place in agrees),
-        agreement_with=share(sum(after for _, after in agrees.values()), len(agrees)),
-        agreement_without=share(sum(before for before, _ in agrees.values()), len(agrees)),
-        mended=mended,
-        spoilt=spoilt,
-        p_value=binomtest(len(mended), changed).pvalue if changed else None,
+        rows=change.after.agreement.n,
+        rows_with_precedents=rows_with_precedents,
+        agreement_with=change.after.agreement,
+        agreement_without=change.before.agreement,
+        mended=change.mended,
+        spoilt=change.spoilt,
+        p_value=min(2 * sign_test(max(counts), min(counts)), 1) if any(counts) else None,
     )
+
+
+class JudgeFigures(Saved):
+    """One judge, or the whole panel, against the labels."""
+
+    judge: str
+    confusion: Confusion
+    unscored: int
+    cost_per_1000: float | None
+    """Dollars for 1,000 rows, from what the replies cost when they were first made."""
+    seconds_per_1000: float | None
+    """From how long they took, at the run's concurrency."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from caims_core._base.statistics import FEWEST, Figure
-from caims_core._base.values import Saved
+from caims_core._base.values import Saved, unless_unset
 
 NEEDS_RANDOM_LABELS = (
     "It holds only if the labelled rows were drawn at random, or by `caims sample`."
@@ -27,6 +27,8 @@ class FailureRate(Saved):
     """The threshold that splits the run into the two groups."""
     caught: Figure
     """Of all the run's true failures, the share under that threshold."""
+    of_saved_run: bool = unless_unset(False)
+    """Whether ``judged`` and ``caught`` describe the saved verdicts, and not the new judging."""
 
 
 class Group(NamedTuple):

@@ -1,5 +1,9 @@
 """What our own adapters may use from this folder, beside its public names."""
 
+from caims_core.trust._again import by_scope as by_scope
+from caims_core.trust._again import rows_again as rows_again
+from caims_core.trust._again import scorer_like as scorer_like
+from caims_core.trust._again import together as together
 from caims_core.trust._comparison import comparison_of as comparison_of
 from caims_core.trust._confusion import Confusion as Confusion
 from caims_core.trust._confusion import confusion_of as confusion_of
@@ -14,14 +18,18 @@ from caims_core.trust._failure_rate import FailureRate as FailureRate
 from caims_core.trust._failure_rate import Group as Group
 from caims_core.trust._failure_rate import failure_rate as failure_rate
 from caims_core.trust._failure_rate import too_few_labels as too_few_labels
+from caims_core.trust._joining import NoLabels as NoLabels
+from caims_core.trust._joining import labelled as labelled
+from caims_core.trust._learning import Lesson as Lesson
+from caims_core.trust._learning import most_labelled as most_labelled
 from caims_core.trust._regression import RegressionLimits as RegressionLimits
-from caims_core.trust._runs import Run as Run
 from caims_core.trust._runs import paired_groups as paired_groups
+from caims_core.trust._runs import runs_by_scope as runs_by_scope
 from caims_core.trust._sample import draw as draw
 from caims_core.trust._sample import halves as halves
 from caims_core.trust._sample import lot as lot
 from caims_core.trust._suite import interactions_in as interactions_in
 from caims_core.trust._trial import LabelledRows as LabelledRows
-from caims_core.trust._validation import labelled as labelled
-from caims_core.trust._validation import rows_of as rows_of
+from caims_core.trust._trial import saved_as_labels as saved_as_labels
+from caims_core.trust._validation import labelled_scopes as labelled_scopes
 from caims_core.trust._validation import validation_of as validation_of

@@ -1,21 +1,28 @@
-"""Reads people's labels as ratings, as good and bad or as pairs, and gives each to its row."""
+"""Reads people's labels as ratings, as good and bad, or as the preferred side of a pair."""
 
 import math
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Literal
 
-from caims_core._base.cells import is_same, is_typed, text_key
 from caims_core._base.errors import InputError
 from caims_core._base.interaction import Interaction
-from caims_core._base.labels import BAD, BLANK, GOOD, NO, YES, Label
-from caims_core._base.thinking import split_thinking, without_thinking
-from caims_core._base.values import Saved, as_text
+from caims_core._base.labels import BAD, BLANK, GOOD, NO, YES, label_word
+from caims_core._base.values import as_text, look_up
 
 Method = Literal["ratings", "labels", "pairs"]
-_NAMES_A_FAULT = re.compile(r"halluc|error|fault|wrong|incorrect|toxic|harmful|unsafe|bad|fail")
+_NAMES_A_FAULT = re.compile(
+    "halluc|error|fault|wrong|incorrect|inaccura|invalid|irrelevant|toxic|harm(?!less)|unsafe|bad"
+    "|fail|down|dislik|flag|reject|complain|violat|defect|severity|unhelp|unfaith|ungrounded"
+    "|inconsisten|unsupported|unaccept|unsatisf|dissatisf|negative"
+)
+_NAMES_A_VIRTUE = re.compile(
+    r"label|pass|correct|good|\bok\b|\bup\b|upvote|thumbs|\blike|helpful|accept|approv|rating|score"
+    "|grade|human|verdict|feedback|quality|faithful|grounded|valid|accura|relevan|safe|harmless"
+    "|consisten|success|resolved|satisf|right|annotation|supported|useful|positive"
+)
+_PARTLY = {"partly", "partial", "partially", "somewhat", "partially correct", "partly correct"}
 _NEGATED = re.compile(r"(^|[^a-z])(no|not|non|free|without)([^a-z]|$)")
 _SIDE = re.compile(r"(?:model|output|response|answer)?[ _]?(?:(1|a|first|left)|2|b|second|right)")
 _TIE = re.compile(r"tie.*|equal|same|both.*|neither|draw")
@@ -30,20 +37,9 @@ class Labels:
     """How the column was understood, in words."""
 
 
-def read_labels(rows: Sequence[Interaction], column: str, good: str | None) -> Labels:
-    texts = [_text(row.metadata.get(column)) for row in rows]
-    if not (seen := sorted({text for text in texts if text is not None})):
-        fields = ", ".join(dict.fromkeys(repr(name) for row in rows for name in row.metadata))
-        raise InputError(
-            f"No row has a label in {column!r}. They have: {fields or 'no other field'}. Name the "
-            "column with --label."
-        )
-    if all("pair" in row.metadata and "side" in row.metadata for row in rows):
-        values = [_preferred(row, text) for row, text in zip(rows, texts, strict=True)]
-        return Labels("pairs", values, "the better answer of each pair; ties are left out")
-    if len(seen) < 2:
-        raise InputError(f"Every label in {column!r} is {seen[0]!r}. At least two must differ.")
-    return labels_in(texts, column, good)
+def pair_labels(rows: Sequence[Interaction], column: str) -> Labels:
+    values = [_preferred(row, _text(look_up(row.metadata, column))) for row in rows]
+    return Labels("pairs", values, "the better answer of each pair; ties are left out")
 
 
 def labels_in(given: Sequence[Any], column: str, good: str | None) -> Labels:
@@ -51,8 +47,15 @@ def labels_in(given: Sequence[Any], column: str, good: str | None) -> Labels:
     texts = list(map(_text, given))
     seen = sorted({text for text in texts if text is not None})
     if good is None and len(seen) > 2 and all(map(_is_number, seen)):
-        ratings = [None if text is None else float(text) for text in texts]
-        return Labels("ratings", ratings, "ratings, where higher is better")
+        sign, way = (-1, "worse") if _direction(column) == "fault" else (1, "better")
+        ratings = [None if text is None else sign * float(text) for text in texts]
+        return Labels("ratings", ratings, f"ratings, where higher is {way}")
+    if good is None and (middle := _PARTLY.intersection(seen)) and len(seen) > len(middle):
+        best = _good_values([text for text in seen if text not in middle], column, None)
+        ratings = [None if t is None else 0.5 if t in middle else float(t in best) for t in texts]
+        return Labels(
+            "ratings", ratings, f"three steps, with {_some(sorted(middle))} in the middle"
+        )
     goods = _good_values(seen, column, good)
     reading = f"{' or '.join(map(repr, sorted(goods)))} is a good answer, and the rest are bad"
     reading = reading if goods else "every answer is bad"
@@ -61,7 +64,7 @@ def labels_in(given: Sequence[Any], column: str, good: str | None) -> Labels:
 
 def _text(value: Any) -> str | None:
     """Spell a label one way, so that 4, "4.0" and " 4,0" are the same."""
-    text = "" if value is None else str(as_text(value)).strip().casefold()
+    text = "" if value is None else label_word(str(as_text(value)))
     number = re.sub(r"^(-?\d+),(\d{1,2})$", r"\1.\2", text)
     return None if text in BLANK else f"{float(number):.15g}" if _is_number(number) else text
 
@@ -73,24 +76,38 @@ def _is_number(text: str) -> bool:
         return False
 
 
+def _direction(column: str) -> Literal["fault", "virtue"] | None:
+    """Say what a yes, or a higher number, means in a column of this name."""
+    name = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", column)).lower()
+    is_fault = bool(_NAMES_A_FAULT.search(name)) and not re.search(r"pass|\bup\b", name)
+    if not (is_fault or _NAMES_A_VIRTUE.search(name)):
+        return None
+    return "fault" if is_fault != bool(_NEGATED.search(name)) else "virtue"
+
+
 def _good_values(seen: list[str], column: str, good: str | None) -> set[str]:
     if good is not None:
         if (named := _text(good)) in seen:
             return {str(named)}
         raise InputError(f"No label is {good!r}. {column!r} holds: {_some(seen)}.")
-    name = column.casefold()
-    yes_is_bad = _NAMES_A_FAULT.search(name) and not _NEGATED.search(name) and "pass" not in name
-    goods = set(seen) & (GOOD | (NO if yes_is_bad else YES))
-    is_clear = len(seen) == 1 or (goods and set(seen) - goods) or set(seen) <= GOOD | BAD
-    if is_clear and set(seen) <= GOOD | BAD | YES | NO:
-        return goods
-    if len(seen) == 2 and all(map(_is_number, seen)):
-        return {max(seen, key=float)}
-    odd = sorted(seen, key=_is_number)
-    raise InputError(
-        f"The labels in {column!r} are neither all numbers nor good and bad: {_some(odd)}. Mend "
-        "them, or name the one that means a good answer with --good."
-    )
+    direction, labels = _direction(column), set(seen)
+    is_two_numbers = len(seen) == 2 and all(map(_is_number, seen))
+    if labels <= GOOD | BAD and not (direction == "fault" and labels & {"positive", "negative"}):
+        return labels & GOOD
+    if not (is_two_numbers or labels <= GOOD | BAD | YES | NO):
+        raise InputError(
+            f"The labels in {column!r} are neither all numbers nor good and bad: "
+            f"{_some(sorted(seen, key=_is_number))}. Mend them, or name the one that means a good "
+            "answer with --good."
+        )
+    if direction is None or labels <= GOOD | BAD:
+        raise InputError(
+            f"The name {column!r} does not tell which of {_some(seen)} means a good answer. Name "
+            "that one with --good."
+        )
+    if is_two_numbers:
+        return {(min if direction == "fault" else max)(seen, key=float)}
+    return labels & (GOOD | (NO if direction == "fault" else YES))
 
 
 def _preferred(row: Interaction, text: str | None) -> float | None:
@@ -106,108 +123,3 @@ def _preferred(row: Interaction, text: str | None) -> float | None:
 
 def _some(values: Sequence[str]) -> str:
     return ", ".join([*(repr(value[:40]) for value in values[:10]), *["..."] * bool(values[10:])])
-
-
-_NAMED = 10
-
-
-class LabelProblems(Saved):
-    """The ids whose labels were left out."""
-
-    unknown: tuple[str, ...] = ()
-    conflicting: tuple[str, ...] = ()
-    """The labels differ, or the id belongs to several answers and the file does not say which."""
-    other_response: tuple[str, ...] = ()
-
-    def sentences(self) -> Iterator[str]:
-        for ids, what in (
-            (self.unknown, "no row has their id"),
-            (self.conflicting, "they conflict, or fit several rows"),
-            (self.other_response, "they were given to a different response"),
-        ):
-            if ids:
-                more = f" and {len(ids) - _NAMED:,} more" * (len(ids) > _NAMED)
-                names = ", ".join(repr(name[:80]) for name in ids[:_NAMED])
-                yield f"Labels left out because {what}: {names}{more}."
-
-
-@dataclass(frozen=True)
-class Joined:
-    labels: Labels
-    notes: dict[int, str]
-    thresholds: set[float] = field(default_factory=set)
-    """Those that the labelled rows were drawn by."""
-    problems: LabelProblems | None = None
-
-
-def join(
-    rows: Sequence[Interaction], labels: Sequence[Label], column: str, good: str | None
-) -> Joined:
-    """A row that was saved without its text is matched by its id alone."""
-    if not (filled := [one for one in labels if not one.is_blank]):
-        raise InputError(f"The column {column!r} is still empty. Fill in pass or fail.")
-    read, finder = labels_in([one.label for one in filled], column, good), _Finder(rows)
-    given: dict[tuple[int, ...], list[tuple[Label, float | None]]] = defaultdict(list)
-    problems: dict[str, dict[str, None]] = defaultdict(dict)
-    for label, value in zip(filled, read.values, strict=True):
-        places, problem = finder.find(label)
-        if problem:
-            problems[problem][label.id or label.place] = None
-        else:
-            given[places].append((label, value))
-    values: list[float | None] = [None] * len(rows)
-    notes, thresholds = {}, set()
-    for places, found in given.items():
-        if len({value for _, value in found}) > 1:
-            problems["conflicting"][str(rows[places[0]].id)] = None
-            continue
-        note = " ".join(dict.fromkeys(label.note for label, _ in found if label.note))
-        for place, (label, value) in zip(places, found, strict=False):
-            values[place], notes[place] = value, note
-            thresholds |= set() if label.threshold is None else {label.threshold}
-    left_out = LabelProblems(**{name: tuple(ids) for name, ids in problems.items()})
-    if not notes:
-        causes = " ".join(left_out.sentences())
-        raise InputError(f"No label fits a row. Use the results that were sampled. {causes}")
-    return Joined(Labels(read.method, values, read.reading), notes, thresholds, left_out)
-
-
-class _Finder:
-    def __init__(self, rows: Sequence[Interaction]) -> None:
-        self._rows = rows
-        self._by_id: dict[str, list[int]] = defaultdict(list)
-        self._by_question: dict[str, list[int]] = defaultdict(list)
-        """Only the rows whose id a spreadsheet may retype, as it makes 7 of 007."""
-        for place, row in enumerate(rows):
-            self._by_id[name := text_key(str(row.id))].append(place)
-            if is_typed(name):
-                self._by_question[text_key(row.question)].append(place)
-
-    def find(self, label: Label) -> tuple[tuple[int, ...], str | None]:
-        """Return the rows with the label's id and answer, or else the name of the problem."""
-        named = self._by_id.get(name := text_key(label.id or ""), [])
-        places = self._with_answer(named, label)
-        if is_typed(name) and label.question and label.response is not None:
-            retyped = self._with_answer(self._by_question.get(text_key(label.question), []), label)
-            changed = [n for n in retyped if _could_become(str(self._rows[n].id), name)]
-            places = tuple(n for n in places if n in retyped) or tuple(changed) or places
-        if not places:
-            return (), "other_response" if named else "unknown"
-        is_unclear = len({self._rows[place].response for place in places}) > 1
-        return places, "conflicting" if is_unclear else None
-
-    def _with_answer(self, places: Sequence[int], label: Label) -> tuple[int, ...]:
-        def has_it(row: Interaction) -> bool:
-            if label.response is None or not (row.question or row.response):
-                return True
-            forms = {without_thinking(row.response), split_thinking(row.response).answer}
-            return any(is_same(text_key(form), text_key(label.response)) for form in forms)
-
-        return tuple(place for place in places if has_it(self._rows[place]))
-
-
-def _could_become(given: str, cell: str) -> bool:
-    """A short whole number is never changed, so another one is simply another id."""
-    if given.isdecimal() and cell.isdecimal() and len(given) < 12:
-        return int(given) == int(cell)
-    return True

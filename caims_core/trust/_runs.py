@@ -53,7 +53,7 @@ class Run:
     def __init__(
         self,
         name: str,
-        verdicts: Iterable[Verdict],
+        first: Verdict,
         subscores: Collection[str] = (),
         group_by: Sequence[str] = (),
         unpaired: bool = False,
@@ -71,19 +71,11 @@ class Run:
         self.mixed: str | None = None
         self.served: set[str] = set()
         self.truncated = 0
-        first = None
-        for verdict in verdicts:
-            if not isinstance(verdict, Verdict):
-                raise InputError("A run is an iterable of verdicts, such as read_verdicts(path).")
-            first = first or verdict
-            if not self.mixed and (found := differences(first.provenance, verdict.provenance)):
-                self.mixed = f"Rows of {name} differ from each other in {' and '.join(found)}."
-            self._add(verdict)
-        if first is None:
-            raise InputError(f"{name} has no verdicts, so there is nothing to compare.")
         self.provenance, self.basis = first.provenance, basis_of(first)
 
-    def _add(self, verdict: Verdict) -> None:
+    def add(self, verdict: Verdict) -> None:
+        if not self.mixed and (found := differences(self.provenance, verdict.provenance)):
+            self.mixed = f"Rows of {self.name} differ from each other in {' and '.join(found)}."
         if self.unpaired and verdict.id in self.ids:
             verdict = verdict.model_copy(update={"id": f"{verdict.id} ({len(self.ids) + 1})"})
         if verdict.id in self.ids:
@@ -152,6 +144,34 @@ class Run:
         self.ids = {names.get(name, name): None for name in self.ids}
         self.scored = {names.get(name, name): row for name, row in self.scored.items()}
         return len(names)
+
+
+def runs_by_scope(
+    named: Mapping[str, Iterable[Verdict]],
+    subscores: Collection[str] = (),
+    group_by: Sequence[str] = (),
+    unpaired: bool = False,
+) -> list[list[Run]]:
+    """Return the runs to compare: one list, or if the files have both scopes, one for each."""
+    scopes: dict[str, dict[str, Run]] = {name: {} for name in named}
+    for name, verdicts in named.items():
+        for verdict in verdicts:
+            if not isinstance(verdict, Verdict):
+                raise InputError("A run is an iterable of verdicts, such as read_verdicts(path).")
+            if (scope := verdict.provenance.scope) not in scopes[name]:
+                scopes[name][scope] = Run(name, verdict, subscores, group_by, unpaired)
+            scopes[name][scope].add(verdict)
+        if not scopes[name]:
+            raise InputError(f"{name} has no verdicts, so there is nothing to compare.")
+    if all(len(own) == 1 for own in scopes.values()):
+        return [[run for own in scopes.values() for run in own.values()]]
+    base = next(iter(scopes.values()))
+    for name, own in scopes.items():
+        for scope in base.keys() - own.keys():
+            raise InputError(f"{name} has no row with the scope {scope}. Score it with that too.")
+        if "conversation" in own:
+            own["conversation"].name += " (whole conversations)"
+    return [[own[scope] for own in scopes.values()] for scope in base]
 
 
 def paired_groups(groups: Mapping[str, list[Verdict]], field: str) -> dict[str, list[Verdict]]:

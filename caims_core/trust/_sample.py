@@ -3,11 +3,12 @@
 import hashlib
 import heapq
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from caims_core._base.errors import InputError
-from caims_core._base.labels import Label, unlabelled
-from caims_core._judge.parts import NO_TEXT_CAVEAT
+from caims_core._base.interaction import Interaction
+from caims_core._base.labels import Label, for_labeller
+from caims_core._judge.parts import NO_TEXT_CAVEAT, Provenance
 from caims_core._judge.verdict import Verdict, differences
 from caims_core.trust._confusion import is_usable, judge_passes
 
@@ -20,6 +21,7 @@ class Draw:
     """By whether the judge passed them, as ``among`` is."""
     among: dict[bool, int]
     unscored: int
+    scope: str
 
 
 def lot(seed: int, place: int, purpose: str = "draw") -> int:
@@ -33,31 +35,60 @@ def halves(size: int, among: dict[bool, int]) -> dict[bool, int]:
     return {False: failed, True: min(size - failed, among[True])}
 
 
-def draw(verdicts: Iterable[Verdict], size: int, threshold: float | None, seed: int) -> Draw:
-    kept: dict[bool, list[tuple[int, int, Verdict]]] = {True: [], False: []}
-    among, unscored, first = {True: 0, False: 0}, 0, None
+def draw(verdicts: Iterable[Verdict], size: int, threshold: float | None, seed: int) -> list[Draw]:
+    """Return a draw for each scope. They share the size equally."""
+    scopes: dict[str, _Urn] = {}
     for place, verdict in enumerate(verdicts):
-        first = first or verdict
-        if found := differences(first.provenance, verdict.provenance):
+        if (scope := verdict.provenance.scope) not in scopes:
+            scopes[scope] = _Urn(verdict.provenance, threshold)
+        scopes[scope].add(verdict, lot(seed, place), place, size)
+    urns = sorted((urn for urn in scopes.values() if any(urn.among.values())), key=_Urn.total)
+    if not urns:
+        raise InputError("No row was scored, so there is nothing to sample. Score the rows again.")
+    draws: list[Draw] = []
+    for left, urn in zip(range(len(urns), 0, -1), urns, strict=True):
+        draws.append(urn.draw(size // left, seed, names_scope=len(scopes) > 1))
+        size -= len(draws[-1].rows)
+    return draws
+
+
+class _Urn:
+    def __init__(self, first: Provenance, threshold: float | None) -> None:
+        self._first, self._unscored = first, 0
+        self._threshold = first.scoring.pass_mark if threshold is None else threshold
+        self._kept: dict[bool, list[tuple[int, int, Verdict]]] = {True: [], False: []}
+        self.among = {True: 0, False: 0}
+
+    def total(self) -> int:
+        return sum(self.among.values())
+
+    def add(self, verdict: Verdict, own_lot: int, place: int, most: int) -> None:
+        if found := differences(self._first, verdict.provenance):
             raise InputError(f"The rows differ in {' and '.join(found)}. Sample each kind alone.")
         if not is_usable(verdict):
-            unscored += 1
-            continue
+            self._unscored += 1
+            return
         if verdict.interaction is None or NO_TEXT_CAVEAT in verdict.caveats:
             raise InputError(
                 "These results were saved with --no-text, so there is nothing to label."
             )
-        threshold = first.provenance.scoring.pass_mark if threshold is None else threshold
-        among[passed := judge_passes(verdict, threshold)] += 1
-        push = heapq.heappush if len(kept[passed]) < size else heapq.heappushpop
-        push(kept[passed], (lot(seed, place), place, verdict))
-    if threshold is None or not sum(among.values()):
-        raise InputError("No row was scored, so there is nothing to sample. Score the rows again.")
-    drawn = halves(size, among)
-    chosen = [one for passed, heap in kept.items() for one in heapq.nlargest(drawn[passed], heap)]
-    rows = [
-        unlabelled(verdict.interaction.model_copy(update={"id": verdict.id}), threshold)
-        for _, _, verdict in sorted(chosen, key=lambda one: lot(seed, one[1], "order"))
-        if verdict.interaction
-    ]
-    return Draw(rows, threshold, drawn, among, unscored)
+        self.among[passed := judge_passes(verdict, self._threshold)] += 1
+        push = heapq.heappush if len(self._kept[passed]) < most else heapq.heappushpop
+        push(self._kept[passed], (own_lot, place, verdict))
+
+    def draw(self, size: int, seed: int, *, names_scope: bool) -> Draw:
+        drawn, scope = halves(size, self.among), self._first.scope
+        chosen = [
+            one for key, heap in self._kept.items() for one in heapq.nlargest(drawn[key], heap)
+        ]
+        rows = [
+            replace(sheet_row(verdict), threshold=self._threshold, scope=scope * names_scope)
+            for _, _, verdict in sorted(chosen, key=lambda one: lot(seed, one[1], "order"))
+        ]
+        return Draw(rows, self._threshold, drawn, self.among, self._unscored, scope)
+
+
+def sheet_row(verdict: Verdict) -> Label:
+    row = verdict.interaction or Interaction(question="", response="")
+    criteria = [one.text for one in verdict.criteria or ()]
+    return replace(for_labeller(row, criteria, verdict.provenance.policy), id=verdict.id)

@@ -1,12 +1,14 @@
 """A validation, for people."""
 
+from collections.abc import Sequence
 from statistics import fmean
 
 from caims_core._base.page import Grid, Line, Page, body_of, headline
 from caims_core._base.statistics import Figure
-from caims_core._base.words import between, clipped, count, shown
-from caims_core.trust._confusion import Confusion, PrecedentEffect
+from caims_core._base.words import between, clipped, count, dollars, shown
+from caims_core.trust._confusion import Change, Confusion, JudgeFigures, PrecedentEffect
 from caims_core.trust._failure_rate import NEEDS_RANDOM_LABELS
+from caims_core.trust._joining import RaterAgreement
 from caims_core.trust._validation import Validation
 
 _SHOWN = 6
@@ -23,6 +25,11 @@ def _validation_page(result: Validation, full: bool) -> Page:
     title = f"{name} of the proxy score: {score.told(form)}"
     if result.confusion is None:
         yield headline(title, mock=result.basis.mock)
+        yield _raters(result.raters)
+    elif result.against_saved:
+        yield headline("Agreement with the saved verdicts, not accuracy", mock=result.basis.mock)
+        yield _judges(result.judges, "Failures shared", "Other failures")
+        return
     else:
         yield from _gate(result, result.confusion, full)
         yield from (Line(""), Line(title, "title"))
@@ -41,6 +48,10 @@ def _validation_page(result: Validation, full: bool) -> Page:
     yield Line(f"Rank correlation of the score with length: {result.length.told('.2f')}.")
     yield from _between_kpis(result)
     yield from (Line(""), Line(f"{result.basis}."))
+    if other := result.other_scope:
+        yield from (Line(""), Line(f"The rows with the scope {other.basis.scope}", "title"))
+        yield from _validation_page(other, full)
+        yield from (Line(one, "warning") for one in other.caveats if one not in result.caveats)
 
 
 def _gate(result: Validation, table: Confusion, full: bool) -> Page:
@@ -49,6 +60,7 @@ def _gate(result: Validation, table: Confusion, full: bool) -> Page:
         f"The judge agrees with {agreed:,} of {count(rows, 'label')}: {table.agreement.told('.0%')}"
     )
     yield headline(title, mock=result.basis.mock)
+    yield _raters(result.raters)
     yield Line(
         f"It passes a row at {shown(table.threshold)} or more. Cohen's kappa, which is 0 for "
         f"chance and 1 for full agreement, is {shown(table.kappa, '.2f')}. "
@@ -67,13 +79,19 @@ def _gate(result: Validation, table: Confusion, full: bool) -> Page:
     yield Grid(
         "", ["Among the labelled rows", ">Share"], [[k, v.told(".0%")] for k, v in rates.items()]
     )
+    yield _judges(result.judges, "Faults caught", "False alarms")
+    yield from change_page(result.change, "On the labelled rows") if result.change else ()
     yield Line("")
     yield from _failure_rate(result)
     if (better := result.recommended_threshold) is None:
         yield Line(f"Keep the threshold at {shown(table.threshold)}: {result.threshold_reason}.")
     else:
         yield Line(f"Recommended threshold: {better:g}, because {result.threshold_reason}.")
-    yield from _precedents(result.precedents) if result.precedents else ()
+    if effect := result.precedents:
+        yield Line(
+            f"{effect.rows_with_precedents:,} of {count(effect.rows, 'row')} had precedents."
+        )
+        yield from () if result.change else _precedents(effect)
     yield from _disagreements(result, len(result.disagreements) if full else _SHOWN)
 
 
@@ -82,23 +100,74 @@ def _failure_rate(result: Validation) -> Page:
         yield Line(f"No corrected failure rate: {result.failure_rate_reason}.")
         return
     interval = between(rate.ci_low, rate.ci_high, ".1%")
+    who = "the saved run's judge" if rate.of_saved_run else "the judge"
     yield Line(f"Corrected failure rate: {rate.corrected:.1%} ({interval})", "title")
     yield Line(
-        f"The judge failed {rate.judged:.1%} of the {count(rate.rows, 'row')}, and "
+        f"{who.capitalize()} failed {rate.judged:.1%} of the {count(rate.rows, 'row')}, and "
         f"{count(rate.labelled, 'label')} correct that. {NEEDS_RANDOM_LABELS}"
     )
     if rate.caught.value is not None and rate.labelled < rate.rows:
         caught = f"{rate.caught.told('.0%')} of the true failures"
-        yield Line(f"Over the whole run, a threshold of {shown(rate.drawn_by)} catches {caught}.")
+        yield Line(f"Over the whole run, {who} catches {caught}, at {shown(rate.drawn_by)}.")
+
+
+def _raters(raters: RaterAgreement | None) -> Line:
+    if raters is None:
+        return Line(None)
+    told = (
+        raters.agreement.told(".0%") if raters.agreement else f"alpha {shown(raters.alpha, '.2f')}"
+    )
+    return Line(
+        f"On the {count(raters.rows, 'row')} with several labels, the raters' agreement with each "
+        f"other is {told}. A judge can hardly agree with them more."
+    )
+
+
+def _counts(table: Confusion) -> list[str]:
+    return [
+        f"{table.caught:,} of {table.caught + table.missed:,}",
+        f"{table.false_alarms:,} of {table.false_alarms + table.passed:,}",
+        table.agreement.told(".0%") if table.agreement.value is not None else "too few rows",
+    ]
+
+
+def _judges(judges: Sequence[JudgeFigures], caught: str, alarms: str) -> Grid:
+    rows = [
+        [
+            one.judge + f" ({one.unscored:,} unscored)" * bool(one.unscored),
+            *_counts(one.confusion),
+            "unknown" if one.cost_per_1000 is None else dollars(one.cost_per_1000),
+            "unknown" if (took := one.seconds_per_1000) is None else f"{took / 60:,.1f} min",
+        ]
+        for one in judges
+    ]
+    headers = ["Judge", f">{caught}", f">{alarms}", ">Agreement", ">Cost", ">Time"]
+    return Grid("Each judge, with its measured cost and time for 1,000 rows", headers, rows)
+
+
+def change_page(change: Change, where: str) -> Page:
+    rows = [["Before", *_counts(change.before)], ["After", *_counts(change.after)]]
+    title = f"{where}, before and after changing {' and '.join(change.what)}"
+    yield Grid(title, ["", ">Faults caught", ">False alarms", ">Agreement"], rows)
+    is_worse = change.p_worse < change.p_better
+    way, p_value = ("harm", change.p_worse) if is_worse else ("a gain", change.p_better)
+    test = f" (one-sided sign test for {way}, p = {p_value:.2g})" * (p_value < 1)
+    yield Line(
+        f"{count(len(change.mended), 'row')} mended and {len(change.spoilt):,} spoilt{test}."
+    )
+    if (more := change.after.missed - change.before.missed) > 0:
+        yield Line(f"With this change, more faulty answers get through: {more:,} more.", "bad")
+    for word, ids in (("Mended", change.mended), ("Spoilt", change.spoilt)):
+        yield Line(clipped(f"{word}: {', '.join(ids)}", 300) if ids else None, "item")
 
 
 def _precedents(effect: PrecedentEffect) -> Page:
+    """For a validation that release 2 saved."""
     rows = [
         ["Without precedents", effect.agreement_without.told(".0%")],
         ["With precedents", effect.agreement_with.told(".0%")],
     ]
-    title = f"Precedents, which {effect.rows_with_precedents:,} of {count(effect.rows, 'row')} had"
-    yield Grid(title, ["", ">Agreement"], rows)
+    yield Grid("Precedents", ["", ">Agreement"], rows)
     test = "" if effect.p_value is None else f" (sign test, p = {effect.p_value:.2g})"
     yield Line(
         f"{count(len(effect.mended), 'row')} mended and {len(effect.spoilt):,} spoilt{test}."

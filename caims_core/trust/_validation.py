@@ -9,24 +9,27 @@ from typing import Any, Literal
 
 from caims_core._base.errors import InputError
 from caims_core._base.interaction import Interaction
-from caims_core._base.labels import Label, read_label_file
+from caims_core._base.label_files import read_label_file
+from caims_core._base.labels import Label
 from caims_core._base.statistics import Figure, area_under_curve, rank_correlation, share
-from caims_core._base.values import text_of
 from caims_core._judge.parts import NO_TEXT_CAVEAT
 from caims_core._judge.verdict import Verdict, differences
 from caims_core._runs.analysis import Basis, JudgedAnalysis, basis_of, caveats_of
+from caims_core.trust._again import by_scope, together
 from caims_core.trust._confusion import (
+    Change,
     Confusion,
     Disagreement,
+    JudgeFigures,
     PrecedentEffect,
     confusion_of,
     disagreement_of,
-    effect_of,
     is_usable,
     judge_passes,
 )
 from caims_core.trust._failure_rate import FailureRate, Group, failure_rate, too_few_labels
-from caims_core.trust._labels import Joined, LabelProblems, Method, join, read_labels
+from caims_core.trust._joining import Joined, LabelProblems, RaterAgreement, labelled
+from caims_core.trust._labels import Method
 from caims_core.trust._thresholds import Threshold, recommendation, split_half
 
 NOT_THE_RUN = "a sample needs the results that it was drawn from. Pass those, and --labels"
@@ -70,14 +73,24 @@ class Validation(JudgedAnalysis):
     label_problems: LabelProblems | None = None
     """With a file of labels."""
     saw_own_label: int = 0
-    """Rows that were left out, because the judge had their own label among its precedents."""
+    """Rows left out because the judge had their own label, as a precedent or in rules."""
     precedents: PrecedentEffect | None = None
+    change: Change | None = None
+    """Before and after, if the rows were judged again in another way."""
+    judges: tuple[JudgeFigures, ...] = ()
+    """If they were judged again, each judge and then any panel."""
+    against_saved: bool = False
+    """Whether saved verdicts stood in for the labels."""
+    raters: RaterAgreement | None = None
+    """If some rows have several labels."""
+    other_scope: "Validation | None" = None
+    """Of a file with both scopes, the result for the second."""
 
 
 def validate(
     verdicts: Iterable[Verdict],
     *,
-    label: str = "label",
+    label: str | None = None,
     good: str | None = None,
     seed: int = 0,
     labels: str | os.PathLike[str] | None = None,
@@ -90,6 +103,7 @@ def validate(
 
     Args:
         label: The column of ``labels``, or without that file the field in each row's metadata.
+            None looks for the usual names.
         good: The label of a good answer, where its words do not tell.
         seed: Splits the rows into those that choose a threshold and those that test it.
         labels: A file of labels, as ``caims sample`` writes, which is joined by id.
@@ -99,26 +113,35 @@ def validate(
     Raises:
         ConfigError: There are no verdicts or labels, the labels are unclear, or the judges differ.
     """
-    given = list(verdicts)
-    if not given:
+    sheet = None if labels is None else read_label_file(Path(labels), label)
+    parts = labelled_scopes(list(verdicts), sheet, label, good)
+    return together([validation_of(*part, threshold, seed) for part in parts])
+
+
+def labelled_scopes(
+    verdicts: Sequence[Verdict], sheet: Sequence[Label] | None, label: str | None, good: str | None
+) -> list[tuple[list[Verdict], Joined, str]]:
+    """Return the verdicts of each scope that has labels, with those and their column."""
+    if not (scopes := by_scope(verdicts)):
         raise InputError("There are no verdicts to validate.")
-    file = None if labels is None else read_label_file(Path(labels), label)
-    return validation_of(given, labelled(rows_of(given), file, label, good), label, threshold, seed)
+    parts: list[tuple[list[Verdict], Joined, str]] = []
+    for own in scopes:
+        labels = sheet
+        if sheet is not None and scopes[1:]:
+            elsewhere = {one.id for one in verdicts} - {one.id for one in own}
+            scope = own[0].provenance.scope
+            labels = [one for one in sheet if one.scope in ("", scope) and one.id not in elsewhere]
+            if all(one.is_blank for one in labels) and (parts or own is not scopes[-1]):
+                continue
+        _refuse_unlike(own)
+        joined, column = labelled(rows_of(own), labels, label, good)
+        parts.append((joined.distinct(own), joined, column))
+    return parts
 
 
 def rows_of(verdicts: Iterable[Verdict]) -> list[Interaction]:
     blank = Interaction(question="", response="")
     return [(one.interaction or blank).model_copy(update={"id": one.id}) for one in verdicts]
-
-
-def labelled(
-    rows: Sequence[Interaction], file: Sequence[Label] | None, column: str, good: str | None
-) -> Joined:
-    """Take the labels from a file of them, or else from the rows' own metadata."""
-    if file is not None:
-        return join(rows, file, column, good)
-    notes = {n: text_of(row.metadata.get("note") or "") for n, row in enumerate(rows)}
-    return Joined(read_labels(rows, column, good), notes)
 
 
 def validation_of(
@@ -127,7 +150,6 @@ def validation_of(
     label: str,
     threshold: float | None,
     seed: int = 0,
-    without_precedents: Sequence[Verdict] | None = None,
 ) -> Validation:
     _refuse_unlike(given)
     asked, labels = rows_of(given), joined.labels
@@ -154,12 +176,12 @@ def validation_of(
     split, caveats = columns if labels.method == "labels" else {}, caveats_of(given)
     threshold = threshold_for(given[0], joined, threshold)
     gate = _as_a_gate(given, joined, values, threshold, seed) if split else {}
-    if split and without_precedents is not None:
-        is_good = {i: bool(value) for i, value in values.items()}
-        gate["precedents"] = effect_of(given, without_precedents, is_good, threshold)
+
     if seen := len(usable) - len(kept):
         caveats.append(
-            f"Rows left out because they were scored with their own label as a precedent: "
+            f"Rows left out because the rules were learned from them: {seen:,}."
+            if given[0].provenance.rules and not given[0].provenance.precedents_hash
+            else f"Rows left out because they were scored with their own label as a precedent: "
             f"{seen:,}. To test them fairly, pass --precedents to `caims validate`."
         )
     return Validation(
@@ -182,6 +204,7 @@ def validation_of(
         caveats=(*(joined.problems.sentences() if joined.problems else ()), *caveats),
         label_problems=joined.problems,
         saw_own_label=seen,
+        raters=joined.raters,
         **gate,
     )
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from caims_core import Rubric
+from caims_core._base.column_names import NAMES
 from caims_core.audit._calls import _TOOLS
 from caims_core.audit._rules import INDICATORS, LEVELS, THEORIES, WORDS
 from caims_core.audit._signals import MEANINGS
-from caims_evals.readers.columns import NAMES
 from reference.markdown import code, table
 
 

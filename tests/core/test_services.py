@@ -127,8 +127,12 @@ def test_anthropics_key_outranks_its_token(server, monkeypatch):
     Scorer(CLAUDE).score(answer("One."))
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     Scorer(CLAUDE).score(answer("Two."))
-    sent = [request.headers["authorization"] for request in server.received]
-    assert sent == [f"bearer {API_KEY}", "bearer token"]
+    first, second = (str(request.headers) for request in server.received)
+    assert (API_KEY in first, "bearer token" in first, "bearer token" in second) == (
+        True,
+        False,
+        True,
+    )
 
 
 def test_bedrock_gets_its_own_version_and_a_bare_id_names_the_fix(server, monkeypatch):

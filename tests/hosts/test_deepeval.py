@@ -133,7 +133,7 @@ def test_neither_a_report_only_metric_nor_half_a_panel_passes_on_a_failure(serve
     [
         ({}, "all=50", 0.357, False),
         ({"gate": 0}, "all=70", 0.7, True),
-        ({"minimums": {"hallucination": 0.7}}, "all=95 hallucination=69", 0.93, False),
+        ({"minimums": {"hallucination": 0.7}}, "all=95 hallucination=69", 0.94, False),
         ({"minimums": {"eq": 0.57}, "gate": 0, "threshold": 0.5}, "all=57", 0.57, True),
         ({"strict_mode": True}, "all=99", 0, False),
         ({"strict_mode": True}, "all=100", 1, True),

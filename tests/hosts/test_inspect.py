@@ -392,7 +392,7 @@ from caims_evals.inspect_ai import caims, _internals
 importlib.import_module = real
 task = inspect_ai.Task(dataset=[inspect_ai.dataset.Sample(input="Q?")], scorer=caims("mock"))
 (log,) = inspect_ai.eval(task, model="none/none", solver=[], display="none")
-value = log.samples[0].scores["caims"].value
+(value,) = (score.value for score in log.samples[0].scores.values())
 print(_internals.PrerequisiteError.__name__, log.status, "passed" in value)
 """
     result = run("python", "-c", code)

@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from caims_core import ConfigError
-from caims_core._base.labels import Label, read_label_file, write_labels
+from caims_core._base.label_files import read_label_file, write_labels
+from caims_core._base.labels import Label
 from caims_core.trust import validate
 from cli_support import caims, printed
 from support import said, turns

@@ -11,6 +11,7 @@ from caims_core import ConfigError, Scorer, Settings, trust
 from caims_core._base.statistics import holm
 from cli_support import caims, printed
 from support import Scripted, answer, fault, faults, said
+from trust_support import saved
 
 
 @cache
@@ -34,11 +35,6 @@ def run_of(prefix="", **passing):
         for intent, passed in passing.items()
         for n in range(30)
     ]
-
-
-def saved(name, verdicts):
-    Path(name).write_text("".join(one.model_dump_json() + "\n" for one in verdicts))
-    return name
 
 
 def files(prefix=""):

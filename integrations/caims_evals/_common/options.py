@@ -35,7 +35,8 @@ def takes_options(function: F) -> F:
 
 
 def configure(*, rubric: RubricSource | None = None, **options: Any) -> tuple[Settings, Rubric]:
-    settings = settings_with(**options)
+    named = None if isinstance(rubric, Rubric) else rubric
+    settings = settings_with(rubric=named, **options)
     return settings, choose_rubric(rubric, settings)
 
 
@@ -44,7 +45,8 @@ def files_behind(options: Mapping[str, Any]) -> list[str]:
     settings = settings_with(rubric=options.get("rubric"), precedents=options.get("precedents"))
     policy = options.get("policy") or os.environ.get("CAIMS_POLICY", "")
     named = os.fspath(policy).removeprefix("file://")
-    return [*map(str, (*read_rubric(settings.rubric)[1], *settings.precedents)), named]
+    rules = os.fspath(options.get("rules") or os.environ.get("CAIMS_RULES", ""))
+    return [*map(str, (*read_rubric(settings.rubric)[1], *settings.precedents)), named, rules]
 
 
 def scorer_for(judge: Any, settings: Settings, rubric: Rubric, how_to_name_one: str) -> Scorer:

@@ -28,7 +28,7 @@ from caims_evals.cli._rescore import rescore
 from caims_evals.cli._sample import sample
 from caims_evals.cli._score import score
 from caims_evals.cli._serve import serve
-from caims_evals.cli._validate import validate
+from caims_evals.cli._validate import learn, validate
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -41,7 +41,7 @@ app = typer.Typer(
     "130 interrupted.",
 )
 for command in (
-    *(score, rescore, controls, compare, sample, validate),
+    *(score, rescore, controls, compare, sample, validate, learn),
     *(debate, probe, audit, report, serve, init),
 ):
     needs_arguments = command not in (score, rescore, controls, audit, report, serve)

@@ -89,7 +89,12 @@ def compare(
     from caims_core import ConfigError
     from caims_core.report._internal import comparison_cases, slice_cases
     from caims_core.report._junit import JUnit, check_cases
-    from caims_core.trust._internal import RegressionLimits, Run, comparison_of
+    from caims_core.trust._internal import (
+        RegressionLimits,
+        comparison_of,
+        runs_by_scope,
+        together,
+    )
     from caims_evals._common.pass_fail import on_scale
     from caims_evals.cli._gates import allowance_of, drops_of, exit_code
     from caims_evals.cli._page import check_outputs, deliver, save_junit
@@ -109,15 +114,14 @@ def compare(
         allowance_of(max_unscored),
     )
     threshold = None if threshold is None else on_scale("--threshold", threshold)
-    runs = [
-        Run(name, verdicts, limits.drops, group_by or (), unpaired)
-        for name, verdicts in _runs(files, by, unpaired).items()
-    ]
-    result = comparison_of(runs, threshold, allow_mismatch)
-    checks = list(limits.checks(result, runs))
+    scopes = runs_by_scope(_runs(files, by, unpaired), limits.drops, group_by or (), unpaired)
+    each = [(comparison_of(runs, threshold, allow_mismatch), runs) for runs in scopes]
+    checks = [check for one, runs in each for check in limits.checks(one, runs)]
+    result = together([one for one, _ in each])
     if junit:
-        rows = check_cases(checks) if unpaired else comparison_cases(runs, result.threshold)
-        cases = chain(slice_cases(result), rows)
+        rows = (case for one, runs in each for case in comparison_cases(runs, one.threshold))
+        groups = (case for one, _ in each for case in slice_cases(one))
+        cases = chain(groups, check_cases(checks) if unpaired else rows)
         save_junit(JUnit(junit, cases), "compare", checks, result.caveats)
     deliver(result, output=output, inputs=files, checks=checks, as_json=as_json, markdown=markdown)
     raise typer.Exit(exit_code(checks))

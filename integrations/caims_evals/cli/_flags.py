@@ -119,6 +119,19 @@ Weights = Annotated[str | None, _flag("weights")]
 Effort = Annotated[str | None, _flag("effort")]
 MaxTokens = Annotated[int | None, _flag("max_tokens")]
 Tone = Annotated[bool | None, _flag("tone")]
+Saved = Annotated[str, Argument(metavar="RESULTS", help="Saved results.")]
+Seed = Annotated[int, Option(metavar="N", help="Another seed draws other rows.")]
+Labels = Annotated[
+    Path | None,
+    Option("--labels", metavar="FILE", help="Labels to join by id, as from `caims sample`."),
+]
+LabelColumn = Annotated[
+    str | None,
+    Option("--label", metavar="COLUMN", help="The labels' column, or a path such as review.ok."),
+]
+Good = Annotated[
+    str | None, Option("--good", metavar="VALUE", help="The label that means a good answer.")
+]
 _SPENT = ("rpm", "max_cost")
 
 

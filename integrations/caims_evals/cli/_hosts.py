@@ -68,7 +68,7 @@ HOSTS = {
     "inspect": _extra("inspect-ai", "inspect", "0.3.270", "0.3.298"),
     "deepeval": _extra("deepeval", "deepeval", "4.2.9", "4.3.7"),
     "promptfoo": Installable(_promptfoo_version, lambda: INSTALL_PROMPTFOO, ("0.126.0", "0.126.0")),
-    "lm-eval": _extra("lm-eval", "lm-eval", "0.4.11", "0.4.13"),
+    "lm-eval": _extra("lm-eval", "lm-eval", "0.4.12", "0.4.13"),
 }
 
 

@@ -6,8 +6,9 @@ from itertools import chain, pairwise
 from typing import Any
 
 from caims_core import DISCLAIMER, Interaction, Scorer, Verdict
-from caims_core._base import count, dollars, printable
+from caims_core._base import count, dollars, printable, settings_with
 from caims_core._models import HOW_TO_PRICE, Batching, Plan, choose_judges, plan_of
+from caims_core.trust._internal import scorer_like
 from caims_evals._common.options import configure, files_behind, judge_list
 from caims_evals.cli import _flags as flags
 from caims_evals.cli._terminal import note, progress
@@ -19,6 +20,22 @@ def scorer_of(judging: flags.Judging, spending: flags.Spending, **more: Any) -> 
     judges, (settings, rubric) = judge_list(options.pop("judge")) or None, configure(**options)
     judges = choose_judges(judges, settings, "Pass --judge NAME")
     return Scorer(judges, rubric=rubric, settings=settings)
+
+
+def scorer_again(
+    saved: Sequence[Verdict], judging: flags.Judging, spending: flags.Spending
+) -> Scorer:
+    """Return the scorer that gave these verdicts, but for what the flags change."""
+    given = {name: value for name, value in judging.items() if value is not None}
+    judges = judge_list(given.pop("judge", None)) or None
+    settings = settings_with(**given, **spending.options())
+    return scorer_like(saved, settings, given, judges)
+
+
+def score_each(scorer: Scorer, rows: Sequence[Interaction], *, batch: bool) -> list[Verdict]:
+    verdicts: list[Verdict] = []
+    score_rows(scorer, rows, len(rows), verdicts.append, batch=batch)
+    return verdicts
 
 
 def files_read(judging: flags.Judging, *sources: object) -> list[str]:
@@ -48,8 +65,7 @@ def cost_by_scope(scorer: Scorer, turns: Iterable[Interaction], batch: bool) -> 
     each = plan_of(scorer.caller, scorer.calls(turns), in_batches=batch)
     if not each.high or any(model.in_process for model in scorer.models):
         return None
-    settings = scorer.settings.model_copy(update={"scope": "conversation", "precedents": ()})
-    whole = Scorer(scorer.models, rubric=scorer.rubric, settings=settings)
+    whole = scorer.changed(scope="conversation", precedents=())
     ends = (
         row
         for row, following in pairwise(chain(turns, [None]))
@@ -102,6 +118,8 @@ def show_plan(
         how = " in batches" if plan.in_batches else ""
         others = " for the judges that have a price" if plan.unpriced else ""
         lines.append(f"Estimated cost{how}: {dollars(low)} to {dollars(high)}{others}.")
+    if plan.measured_on:
+        lines.append(f"That is from the token counts of {count(plan.measured_on, 'cached reply')}.")
     lines += [f"Cost unknown for {name}. Set {HOW_TO_PRICE % name}." for name in plan.unpriced]
     judged = (f"\nRow {row['id']}, as the judge will read it:\n\n{row['text']}" for row in shown)
     print(printable("\n".join([*lines, *map(str, files), *remarks, *judged])))

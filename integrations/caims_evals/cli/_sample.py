@@ -3,16 +3,16 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from caims_evals.cli import _flags as flags
 
 
 def sample(
-    results: Annotated[str, Argument(metavar="RESULTS", help="Saved results.")],
+    results: flags.Saved,
     size: Annotated[int, Option("-n", metavar="N", min=1, help="How many rows to draw.")] = 100,
     threshold: flags.Threshold = None,
-    seed: Annotated[int, Option(metavar="N", help="Another seed draws other rows.")] = 0,
+    seed: flags.Seed = 0,
     output: Annotated[
         Path, Option("-o", "--output", metavar="FILE", help="The CSV file to write.")
     ] = Path("labels.csv"),
@@ -22,8 +22,8 @@ def sample(
     Half are rows that the judge passed, and half are rows that it failed. If one group is too
     small, the other makes up the number. A file that already holds labels is never overwritten.
 
-    The sheet leaves out the judge's verdict, the system prompt and the last turn's tool calls. A
-    cell is cut at 32,000 characters, and an apostrophe stands before text that a spreadsheet would
+    The sheet shows all that the judge saw, and not its verdict. Text that is too long for a cell
+    goes on in further columns. An apostrophe stands before text that a spreadsheet would
     run as a formula or turn into a number.
     """
     from caims_core import ConfigError
@@ -37,14 +37,20 @@ def sample(
     check_output(output, [results])
     _refuse_to_lose_labels(output)
     threshold = None if threshold is None else on_scale("--threshold", threshold)
-    drawn = draw(saved_verdicts(results), size, threshold, seed)
+    draws = draw(saved_verdicts(results), size, threshold, seed)
     with writing(output), replacing(output, [results]) as file:
-        write_labels(drawn.rows, file)
+        write_labels((row for drawn in draws for row in drawn.rows), file)
+    unscored = sum(drawn.unscored for drawn in draws)
     lines = [
-        f"Wrote {count(len(drawn.rows), 'row')} to {output}: {drawn.drawn[True]:,} of the "
-        f"{drawn.among[True]:,} that the judge passed at {drawn.threshold:g}, and "
-        f"{drawn.drawn[False]:,} of the {drawn.among[False]:,} that it failed.",
-        *[f"Unscored rows, which were left out: {drawn.unscored:,}."] * bool(drawn.unscored),
+        *(
+            f"Wrote {count(len(drawn.rows), 'row')}"
+            + f" of the scope {drawn.scope}" * (len(draws) > 1)
+            + f" to {output}: {drawn.drawn[True]:,} of the {drawn.among[True]:,} that the judge "
+            f"passed at {drawn.threshold:g}, and {drawn.drawn[False]:,} of the "
+            f"{drawn.among[False]:,} that it failed."
+            for drawn in draws
+        ),
+        *[f"Unscored rows, which were left out: {unscored:,}."] * bool(unscored),
         "Write pass or fail in the label column, from the top down, and a note on why. Then run:",
         f"  caims validate {results} --labels {output}",
     ]

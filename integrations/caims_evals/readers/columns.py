@@ -8,50 +8,9 @@ from functools import lru_cache
 from typing import Any
 
 from caims_core import ConfigError
-from caims_core._base import InputError, choices, listed, plain
+from caims_core._base import KNOWN_NAMES, NAMES, InputError, choices, field_of, listed, plain
 from caims_core._runs import OWN_FIELDS, no_such_field
 
-NAMES = {  # within a field, a name in an earlier group outranks one in a later group
-    "question": (
-        "question",
-        "user input, user query, user question, user message, user prompt, query",
-        "input, prompt, instruction, inputs, questions",
-        "user, human",
-    ),
-    "response": (
-        "response",
-        "actual output, model output, model response, model answer, generated answer, "
-        "generated response, generated text, assistant response, llm response, llm output, "
-        "ai response, bot response, chatgpt response",
-        "answer, output, completion, prediction, generation, reply, outputs, answers, responses",
-        "assistant",
-    ),
-    "messages": (
-        "messages",
-        "conversation, conversations, turns, chat, chat messages, dialogue, dialog",
-    ),
-    "history": ("history", "chat history, conversation history"),
-    "system": ("system", "system prompt, system message", "chatbot role"),
-    "steps": ("steps",),
-    "tools_called": ("tools called",),
-    "context": ("retrieval context, retrieved context, retrieved contexts, contexts, context",),
-    "reference": (
-        "reference",
-        "expected output, expected answer, expected response, reference answer, ground truth, "
-        "gold answer, correct answer, ideal, expected outcome",
-        "expected, target",
-    ),
-    "criteria": ("criteria",),
-    "tools": ("tools", "tool definitions, available tools, functions"),
-    "id": ("id", "sample id, row id, question id, case id, test id, example id, custom id"),
-    "conversation_id": ("conversation id", "session id, thread id, chat id"),
-    "turn": ("turn",),
-    "metadata": ("metadata", "additional metadata"),
-}
-_LABELS = (
-    "label, human label, human score, human rating, rating, winner, preferred, preference, human, "
-    "grade, hallucination"
-)
 _PAIRS = [
     ("chosen", "rejected"),
     *(
@@ -76,28 +35,6 @@ _SIDE_BY_SIDE = {"context", "criteria", "id", "conversation_id", "metadata", "to
 """These can have several columns: contexts and criteria add up, and of the rest the first wins."""
 
 
-_KNOWN = {
-    plain(name): (field, rank, order)
-    for field, groups in NAMES.items()
-    for rank, group in enumerate(groups)
-    for order, name in enumerate(group.split(", "))
-}
-
-
-_NUMBERED = re.compile(r"(?:(criteria|criterion)|context)\d{1,2}")
-WRAPPERS = ("inputs", "outputs", "data", "item")
-"""Evaluation and labelling tools put a row's own columns under these."""
-
-
-def _known(header: str) -> tuple[str, int, int] | None:
-    """Return the field that a column's name stands for, with the name's rank and order."""
-    wrapper, _, inner = header.partition(".")
-    name = plain(inner if inner and wrapper in WRAPPERS else header)
-    if numbered := _NUMBERED.fullmatch(name):
-        return "criteria" if numbered[1] else "context", 0, 99
-    return _KNOWN.get(name)
-
-
 def _is_unfilled(value: Any) -> bool:
     return value is None or (isinstance(value, str | list | dict) and not value)
 
@@ -120,7 +57,9 @@ class Columns:
         """An empty column gives way to another that could be the same field."""
 
         def field(name: str) -> str | None:
-            return "response" if PREDICTION.fullmatch(plain(name)) else (_known(name) or [None])[0]
+            return (
+                "response" if PREDICTION.fullmatch(plain(name)) else (field_of(name) or [None])[0]
+            )
 
         names = Counter(map(field, first))
         unused = {
@@ -128,7 +67,7 @@ class Columns:
             for name, value in first.items()
             if _is_unfilled(value) and (own := field(name))
             if (own in ("question", "response") and names[own] > 1)
-            or (own == "response" and value == [] and not _known(name))
+            or (own == "response" and value == [] and not field_of(name))
         }
         for row in rows if unused else ():
             if isinstance(row, Mapping):
@@ -152,7 +91,7 @@ class Columns:
         """Whether these could be a table's column names, be they ambiguous or not."""
         cells = list(cells)
         names = {plain(cell) for cell in cells}
-        found = {known[0] for known in map(_known, map(str, cells)) if known}
+        found = {known[0] for known in map(field_of, map(str, cells)) if known}
         found |= {field for field, column in self.mapped if plain(column) in names}
         needed = {"question", "response"} if self.answered else {"question"}
         found |= {"response"} if self.pairs and pair_columns(names) else set()
@@ -172,7 +111,7 @@ def message_columns(headers: Iterable[str]) -> tuple[str, str] | None:
     names = {plain(header): header for header in headers}
     who = next((names[n] for n in ("role", "from", "speaker", "sender") if n in names), None)
     what = next((names[n] for n in ("content", "value", "message", "text") if n in names), None)
-    if who is None or what is None or any(_KNOWN.get(n, " ")[0] == "response" for n in names):
+    if who is None or what is None or any(KNOWN_NAMES.get(n, " ")[0] == "response" for n in names):
         return None
     return who, what
 
@@ -196,7 +135,7 @@ def _resolve(columns: Columns, headers: tuple[str, ...]) -> dict[str, tuple[str,
     taken = {column for found in chosen.values() for column in found}
     taken |= {h for h in headers if columns.unread and plain(h) == plain(columns.unread)}
     free = [header for header in headers if header not in taken | columns.unused]
-    usual = sorted(((known, h) for h in free if (known := _known(h))), key=lambda one: one[0])
+    usual = sorted(((known, h) for h in free if (known := field_of(h))), key=lambda one: one[0])
     for field in NAMES.keys() - chosen.keys():
         ranked = [(rank, header) for (own, rank, _), header in usual if own == field]
         chosen[field] = best = tuple(header for rank, header in ranked if rank == ranked[0][0])
@@ -221,7 +160,7 @@ def _resolve(columns: Columns, headers: tuple[str, ...]) -> dict[str, tuple[str,
 def _prefer_prediction(chosen: dict[str, tuple[str, ...]], free: list[str], has_gold: bool) -> None:
     """Beside a model's prediction, a dataset's own ``answer`` is the gold one."""
     usual = chosen["response"]
-    if usual and (known := _known(usual[0])) and known[1] < _VAGUE:
+    if usual and (known := field_of(usual[0])) and known[1] < _VAGUE:
         return
     predictions = tuple(name for name in free if PREDICTION.fullmatch(plain(name)))
     others = tuple(name for name in usual if name not in predictions)
@@ -254,13 +193,3 @@ def field_named(wanted: str, fields: Iterable[str], flag: str) -> str:
     if found := next((name for name in known if plain(name) == plain(wanted)), None):
         return found
     raise no_such_field(flag, wanted, known)
-
-
-def label_column(named: str | None, fields: Iterable[str]) -> str:
-    known = list(dict.fromkeys(fields))
-    if named is not None:
-        return field_named(named, known, "--label")
-    found = [name for name in known if plain(name) in map(plain, _LABELS.split(","))]
-    if len(found := [name for name in found if plain(name) == "label"] or found) != 1:
-        raise ConfigError(f"Name the labels' column with --label. The rows have: {listed(known)}.")
-    return found[0]

@@ -5,8 +5,8 @@ import shlex
 from collections.abc import Callable
 from typing import Any
 
-from caims_core._base import Source, plain
-from caims_evals.readers.columns import NAMES, PREDICTION, Columns
+from caims_core._base import NAMES, Source, plain
+from caims_evals.readers.columns import PREDICTION, Columns
 from caims_evals.readers.record import Record
 
 _SUGGESTIVE = {

@@ -93,7 +93,9 @@ class Inputs(Spool[Interaction]):
         every_turn: bool = False,
         skip_invalid: bool = False,
         limit: int | None = None,
+        warn_of_repeats: bool = True,
     ) -> None:
+        self._has_repeats |= not warn_of_repeats
         if every_turn and self._is_whole:
             raise ConfigError(
                 "--every-turn gives a verdict for each turn, and --scope conversation gives one "

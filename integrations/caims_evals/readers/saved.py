@@ -17,7 +17,7 @@ from caims_core.audit import Audit
 from caims_core.audit._internal import Audits
 from caims_core.debate import Debate
 from caims_core.probes import ProbeResult
-from caims_core.trust import Comparison, ControlsResult, Validation
+from caims_core.trust import Comparison, ControlsResult, Learning, Validation
 from caims_evals.readers.columns import Columns
 from caims_evals.readers.files import Location, distinct_rows, log_warning, reading
 from caims_evals.readers.record import Record, numbered
@@ -110,7 +110,16 @@ def _unscored(model: Verdict, why: str, interaction: Interaction, seen: Counter[
 
 _KINDS: dict[str, type[Analysis]] = {
     kind.model_fields["kind"].default: kind
-    for kind in (ControlsResult, Comparison, Validation, Debate, ProbeResult, Audit, Audits)
+    for kind in (
+        ControlsResult,
+        Comparison,
+        Validation,
+        Learning,
+        Debate,
+        ProbeResult,
+        Audit,
+        Audits,
+    )
 }
 
 

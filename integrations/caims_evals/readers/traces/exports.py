@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from caims_core._base import InputError, text_of
-from caims_evals.readers.columns import NAMES, Columns
+from caims_core._base import NAMES, InputError, text_of
+from caims_evals.readers.columns import Columns
 from caims_evals.readers.record import Record
 from caims_evals.readers.rows import row_record
 from caims_evals.readers.traces.exchange import Exchange, exchange_of, tools_offered
