@@ -13,6 +13,7 @@ NAMES = (
     "local_speed",
     "false_alarms",
     "slices",
+    "themes",
     "path",
     "reading",
     "learning",

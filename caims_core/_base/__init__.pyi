@@ -73,6 +73,9 @@ from .source import open_source as open_source
 from .source import too_deep as too_deep
 from .statistics import Estimate as Estimate
 from .statistics import wilson as wilson
+from .streams import Reservoir as Reservoir
+from .streams import Spool as Spool
+from .streams import lot as lot
 from .tables import csv_rows as csv_rows
 from .tables import find_layout as find_layout
 from .tables import listed as listed

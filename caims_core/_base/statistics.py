@@ -163,3 +163,10 @@ class Moments:
             return Estimate(mean, None, None)
         margin = t_quantile(self.clusters - 1) * error
         return Estimate(mean, max(mean - margin, 0), min(mean + margin, 100))
+
+    def share(self) -> Estimate:
+        """Of values that are 0 or 1, with Wilson's interval. A cluster counts as fewer rows."""
+        rate, size = self.total / UNIT / self.count, float(self.clusters)
+        if 1 < size < self.count and (error := self.standard_error()):
+            size = min(rate * (1 - rate) / error**2, self.count)
+        return Estimate(rate, *wilson(rate, size))

@@ -32,6 +32,7 @@ _WORDS_KEPT = {  # ids, names, hashes and our own sentences, by the classes that
     "Standing Pairing": "ahead_of base new new_failures only_in_base only_in_new unscored "
     "worse better",
     "Change Learning": "what mended spoilt conclusion learned_from",
+    "Theme Themes ThemeGroup": "rows trend group_by value",
     "Slice": "field value",
     "FoundSlice": "field",
     "Debate Turn": "debate_format speaker move model",
@@ -85,6 +86,7 @@ def _stripped_model(model: BaseModel) -> BaseModel:
         value = getattr(model, name)
         first = next(iter(value), None) if isinstance(value, tuple) else value
         is_kept = name in _ALWAYS_KEPT or name in _KEPT.get(kind.__name__, ())
+        is_kept &= (kind.__name__, name) != ("Theme", "name")  # a model wrote it from the text
         if not is_kept or isinstance(first, BaseModel):
             value = _stripped(value, None if type(None) in get_args(field.annotation) else "")
         fields[name] = value

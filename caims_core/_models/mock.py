@@ -39,6 +39,8 @@ def _object(seed: str, schema: dict[str, Any], quote: str) -> dict[str, Any]:
 def _value(seed: str, key: str, schema: dict[str, Any], quote: str) -> Any:
     number = int.from_bytes(hashlib.sha256(seed.encode()).digest()[:4])
     match schema.get("type"), key:
+        case "integer", _ if key.isdecimal():  # a finding's number, and its theme's
+            return 1
         case "integer" | "number", _:
             return 70 + number % 26
         case "object", _:

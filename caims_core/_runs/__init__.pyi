@@ -22,5 +22,9 @@ from .rescoring import rescored as rescored
 from .results import ResultsFile as ResultsFile
 from .results import parse_verdict as parse_verdict
 from .results import results_file as results_file
+from .selection import Selection as Selection
+from .selection import as_tests as as_tests
+from .selection import marked as marked
+from .selection import selection_caveat as selection_caveat
 from .summary import Means as Means
 from .summary import Summary as Summary

@@ -9,6 +9,7 @@ from caims_core._base.words import clipped, count
 from caims_core._judge.verdict import Verdict, is_borderline
 from caims_core._runs.groups import group_of
 from caims_core._runs.limits import Check, Limits, evidence_checks
+from caims_core._runs.selection import selection_checks
 from caims_core._runs.summary import Means, Summary
 
 
@@ -44,6 +45,7 @@ class RunGate:
             is_gated = bool(self.limits.floors) or self.limits.counts_rows
             lost = {"unscored": summary.unscored, **(summary.gaps if is_gated else {})}
             left_out = {"skipped as invalid": summary.skipped.rows * is_gated}
+            yield from selection_checks(summary.caveats) if is_gated else ()
             yield from evidence_checks(summary.rows, lost, left_out, self.limits.allowance)
 
     def _means(self) -> Iterator[Check]:

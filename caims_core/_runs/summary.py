@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from caims_core._base.statistics import UNIT, Estimate, Moments, wilson
+from caims_core._base.statistics import UNIT, Estimate, Moments
 from caims_core._base.words import count, dollars
 from caims_core._judge.arithmetic import Scoring
 from caims_core._judge.findings import is_fault, worst_first
@@ -54,12 +54,7 @@ class Outcomes:
 
     def pass_rate(self) -> Estimate | None:
         """A share with Wilson's interval. Turns of one conversation count as fewer rows."""
-        if not self.decided:
-            return None
-        rate, size = self.passed / self.decided, float(self._moments.clusters)
-        if 1 < size < self.decided and (error := self._moments.standard_error()):
-            size = min(rate * (1 - rate) / error**2, self.decided)
-        return Estimate(rate, *wilson(rate, size))
+        return self._moments.share() if self.decided else None
 
     def conditions(self, scoring: Scoring) -> str:
         """Complete the words "rows reach"."""

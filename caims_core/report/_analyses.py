@@ -4,18 +4,28 @@ from collections.abc import Iterator
 from statistics import fmean
 
 from caims_core._base.page import Analysis, Grid, Line, body_of, filled, headline
-from caims_core._base.words import printable, shown
+from caims_core._base.words import clipped, printable, shown
 from caims_core.audit._result import Audit, Audits
 from caims_core.debate import Debate
 from caims_core.probes import ProbeResult
 from caims_core.report._charts import Chart, Range, ranges, reliability
 from caims_core.report._templates import Section
 from caims_core.trust import Comparison, ControlsResult, Validation
+from caims_core.trust._themes import Themes
+from caims_core.trust._themes_page import (
+    examples_of,
+    share_of,
+    theme_advice,
+    themes_end,
+    themes_lead,
+)
 
 _MOST_AUDITS = 200
 
 
 def section_of(name: str, result: Analysis) -> Section:
+    if isinstance(result, Themes):
+        return _themes_section(name, result)
     parts = filled(body_of(result, True))
     if isinstance(result, Audit | Audits):  # a terminal is read from its end, a page from its top
         last = max(n for n, p in enumerate(parts) if isinstance(p, Line) and p.style == "title")
@@ -35,6 +45,22 @@ def section_of(name: str, result: Analysis) -> Section:
             section.folded[printable(title)] = filled(body_of(audit, True))
         if result.audits[_MOST_AUDITS:]:
             section.body.append(Line(f"Evidence is shown for the first {_MOST_AUDITS}.", "warning"))
+    return section
+
+
+def _themes_section(name: str, result: Themes) -> Section:
+    section = Section(name, result.disclaimer, list(result.caveats), result.mock)
+    section.lead, section.body = filled(themes_lead(result)), filled(themes_end(result))
+    most = max((len(theme.rows) for theme in result.themes), default=0)
+    for theme in result.themes:
+        examples = examples_of(theme)
+        seen = {one.id for one in examples}
+        bar = {"name": theme.name, "width": 100 * len(theme.rows) / (most or 1)}
+        test = Line(f"What belongs here: {theme.test}" if theme.test else None, "item")
+        bar |= {"share": share_of(theme), "about": filled([*theme_advice(result, theme), test])}
+        rest = [row for row in theme.rows if row not in seen]
+        bar |= {"examples": examples, "rest": len(rest), "others": clipped(", ".join(rest), 2000)}
+        section.bars.append(bar)
     return section
 
 

@@ -64,5 +64,7 @@ class Section:
     turns: list[Turn] = field(default_factory=list)
     folded: dict[str, list[Line | Grid]] = field(default_factory=dict)
     """Parts that open on demand, by their titles."""
+    bars: list[dict[str, Any]] = field(default_factory=list)
+    """Themes, as bars that open their rows."""
     table: dict[str, Any] | None = None
     """The rows that the page's script sorts, filters and opens."""

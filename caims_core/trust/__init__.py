@@ -1,10 +1,11 @@
-"""How far a judge can be trusted: controls, comparisons of runs, and checks against labels."""
+"""What verdicts add up to: themes, comparisons of runs, and how far the judge can be trusted."""
 
-from caims_core.trust import _compare_page, _controls_page, _validate_page  # noqa: F401 (they register)
+from caims_core.trust import _compare_page, _controls_page, _themes_page, _validate_page  # noqa: F401 (they register)
 from caims_core.trust._comparison import Comparison, compare
 from caims_core.trust._controls import ControlsResult, run_controls, run_controls_async
 from caims_core.trust._learning import Learning, learn
 from caims_core.trust._suite import Control, ControlSuite
+from caims_core.trust._themes import Themes, themes
 from caims_core.trust._validation import Validation, validate
 
 __all__ = [
@@ -13,10 +14,12 @@ __all__ = [
     "ControlSuite",
     "ControlsResult",
     "Learning",
+    "Themes",
     "Validation",
     "compare",
     "learn",
     "run_controls",
     "run_controls_async",
+    "themes",
     "validate",
 ]

@@ -27,8 +27,10 @@ from caims_core.trust._runs import paired_groups as paired_groups
 from caims_core.trust._runs import runs_by_scope as runs_by_scope
 from caims_core.trust._sample import draw as draw
 from caims_core.trust._sample import halves as halves
-from caims_core.trust._sample import lot as lot
 from caims_core.trust._suite import interactions_in as interactions_in
+from caims_core.trust._themes import Sorting as Sorting
+from caims_core.trust._themes import read_themes as read_themes
+from caims_core.trust._themes import sorter_like as sorter_like
 from caims_core.trust._trial import LabelledRows as LabelledRows
 from caims_core.trust._trial import saved_as_labels as saved_as_labels
 from caims_core.trust._validation import labelled_scopes as labelled_scopes

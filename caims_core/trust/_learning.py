@@ -16,6 +16,7 @@ from caims_core._base.labels import Label, row_hash
 from caims_core._base.page import Line, Page, body_of, headline
 from caims_core._base.rules import Rules
 from caims_core._base.settings import Settings
+from caims_core._base.streams import lot
 from caims_core._base.values import Text
 from caims_core._base.words import count, dollars
 from caims_core._judge.missing import is_unfinished
@@ -32,7 +33,6 @@ from caims_core._runs.analysis import Basis, JudgedAnalysis, basis_of, caveats_o
 from caims_core.trust._again import AFRESH, ScoreRows, rows_again, score_each, scorer_like
 from caims_core.trust._confusion import Change, cases_of, change_of, is_usable, judge_passes
 from caims_core.trust._joining import Joined
-from caims_core.trust._sample import lot
 from caims_core.trust._validate_page import change_page
 from caims_core.trust._validation import labelled_scopes, threshold_for
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from caims_core._base.errors import ConfigError
 from caims_core._base.statistics import FEWEST
 from caims_core._runs.limits import Allowance, Check, Limits, evidence_checks
+from caims_core._runs.selection import selection_checks
 from caims_core.trust._comparison import Comparison
 from caims_core.trust._differences import Pairing
 from caims_core.trust._runs import Run
@@ -39,6 +40,7 @@ class RegressionLimits:
                 found, most = len(pairing.new_failures), self.most_failures
                 sentence = f"New failures in {pairing.new}: {found:,}, with {most:,} allowed."
                 yield Check(found <= most, sentence)
+        yield from selection_checks(result.caveats)
         for run in runs:
             yield from self._evidence(run, runs[0])
 

@@ -1,6 +1,5 @@
 """Draws the rows that people are to label."""
 
-import hashlib
 import heapq
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -8,6 +7,7 @@ from dataclasses import dataclass, replace
 from caims_core._base.errors import InputError
 from caims_core._base.interaction import Interaction
 from caims_core._base.labels import Label, for_labeller
+from caims_core._base.streams import lot
 from caims_core._judge.parts import NO_TEXT_CAVEAT, Provenance
 from caims_core._judge.verdict import Verdict, differences
 from caims_core.trust._confusion import is_usable, judge_passes
@@ -22,11 +22,6 @@ class Draw:
     among: dict[bool, int]
     unscored: int
     scope: str
-
-
-def lot(seed: int, place: int, purpose: str = "draw") -> int:
-    """A row keeps its lot, so a larger sample with the same seed holds the smaller one."""
-    return int.from_bytes(hashlib.sha256(f"{purpose} {seed} {place}".encode()).digest()[:7])
 
 
 def halves(size: int, among: dict[bool, int]) -> dict[bool, int]:

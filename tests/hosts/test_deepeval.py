@@ -87,7 +87,7 @@ def test_options_survive_deepevals_copying(server, run_async):
         samples=2,
         system_prompt="Be brief.",
     )
-    server.script = lambda request: marks(90, cq=0, eq=15, explanation="It invents.")
+    server.script = lambda request: marks(90, cq=0, eq=15)
     ((data,),) = rows([case()], [metric], run_async)
     assert (data.name, data.score, data.success, data.evaluation_model) == (
         "CAIMS",
@@ -95,10 +95,9 @@ def test_options_survive_deepevals_copying(server, run_async):
         True,
         CLAUDE,
     )
-    assert data.reason.startswith(
-        "Proxy score 0.81 meets the threshold of 0.7. Lost most on confidence"
-    )
-    assert "The judge: It invents." in data.reason
+    assert data.reason.startswith("Proxy score 0.81 meets the threshold of 0.7.")
+    assert "Lost most on confidence" in data.reason
+
     assert data.reason.endswith(DISCLAIMER)
     verdict = Verdict.model_validate(strict_json(data.verbose_logs))
     assert (verdict.spread.n, data.evaluation_cost) == (2, verdict.usage.cost_usd)

@@ -279,7 +279,9 @@ def test_an_agents_transcript_reaches_the_judge_once_and_in_order():
         sample=Sample(input=messages, metadata={"context": ["Lamps are dear."]}),
         solver=[use_tools(price()), generate()],
     )
-    assert judge.judged.split("\n\n")[:-1] == [
+    system, tools, *rest, _ = judge.judged.split("\n\n")
+    assert (tools.startswith("<tools>"), "Look up a price." in tools) == (True, True)
+    assert [system, *rest] == [
         "<system_prompt>\nBe brief.\n</system_prompt>",
         "<history>\n<user>My budget is 40.</user>\n<assistant>Noted.</assistant>\n</history>",
         "<context>\n<passage>Lamps are dear.</passage>\n</context>",

@@ -28,6 +28,7 @@ from caims_evals.cli._rescore import rescore
 from caims_evals.cli._sample import sample
 from caims_evals.cli._score import score
 from caims_evals.cli._serve import serve
+from caims_evals.cli._themes import select, themes
 from caims_evals.cli._validate import learn, validate
 
 app = typer.Typer(
@@ -41,7 +42,7 @@ app = typer.Typer(
     "130 interrupted.",
 )
 for command in (
-    *(score, rescore, controls, compare, sample, validate, learn),
+    *(score, themes, select, compare, rescore, sample, validate, learn, controls),
     *(debate, probe, audit, report, serve, init),
 ):
     needs_arguments = command not in (score, rescore, controls, audit, report, serve)

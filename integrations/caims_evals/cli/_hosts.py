@@ -6,9 +6,11 @@ import re
 import shutil
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib import metadata
+from itertools import pairwise
 from pathlib import Path
 
 import typer
@@ -81,7 +83,8 @@ def find_promptfoo() -> str | None:
 def promptfoo(context: typer.Context) -> None:
     """Run promptfoo, with this Python for its assertions.
 
-    It looks for promptfoo in the nearest node_modules, and then on the PATH.
+    It looks for promptfoo in the nearest node_modules, and then on the PATH. Its --tests also takes
+    a file from `caims select --as-tests`, which gives the vars query, context and history.
     """
     import signal
     import subprocess
@@ -91,7 +94,27 @@ def promptfoo(context: typer.Context) -> None:
 
         raise ConfigError(f"promptfoo was not found. Install it with: {INSTALL_PROMPTFOO}")
     environment = os.environ | {"PROMPTFOO_PYTHON": sys.executable}
-    with subprocess.Popen([program, *context.args], env=environment) as child:
+    arguments = [one for given in context.args for one in _split(given)]
+    for place, (flag, name) in enumerate(pairwise(arguments), 1):
+        if flag in ("-t", "--tests") and _holds_our_tests(
+            path := Path(name.removeprefix("file://"))
+        ):
+            environment["PROMPTFOO_CAIMS_TESTS"] = str(path.absolute())
+            arguments[place] = (
+                f"file://{Path(__file__).parents[1] / 'promptfoo/_tests.py'}:generate"
+            )
+    with subprocess.Popen([program, *arguments], env=environment) as child:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # the terminal sends it to promptfoo too
         signal.signal(signal.SIGTERM, lambda *_: child.terminate())
     raise typer.Exit(child.returncode if child.returncode >= 0 else 128 - child.returncode)
+
+
+def _split(argument: str) -> list[str]:
+    return argument.split("=", 1) if argument.startswith("--tests=") else [argument]
+
+
+def _holds_our_tests(path: Path) -> bool:
+    with suppress(OSError, ValueError, TypeError), path.open("rb") as file:
+        row = json.loads(file.readline())
+        return "question" in row and "id" in row and "vars" not in row and "assert" not in row
+    return False

@@ -37,11 +37,11 @@ def rescore(
     judges differ.
     """
     from caims_core import Verdict
+    from caims_core._base import Spool
     from caims_core._judge import read_rubric, without_text
     from caims_core._runs import rescored
     from caims_evals.cli._gates import limits_of
     from caims_evals.cli._results import Results, check_destinations
-    from caims_evals.readers.inputs import Spool
     from caims_evals.readers.saved import saved_verdicts
 
     sources = flags.files_or_stdin(files, "Give a file of saved results. See caims rescore --help.")

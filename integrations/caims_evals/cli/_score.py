@@ -27,6 +27,11 @@ def score(
     ] = False,
     skip_invalid: flags.SkipInvalid = False,
     limit: flags.Limit = None,
+    sample: Annotated[
+        int | None,
+        Option(metavar="N", min=1, help="Score a random N rows, keeping conversations whole."),
+    ] = None,
+    seed: flags.Seed = 0,
     judging: flags.Judging,
     tone: flags.Tone = None,
     spending: flags.Spending,
@@ -86,7 +91,13 @@ def score(
             inputs.add([Interaction(question=question, response=response)])
         else:
             inputs.read(
-                sources, columns, every_turn=every_turn, skip_invalid=skip_invalid, limit=limit
+                sources,
+                columns,
+                every_turn=every_turn,
+                skip_invalid=skip_invalid,
+                limit=limit,
+                sample=sample,
+                seed=seed,
             )
 
         is_chosen = every_turn or is_given(scorer.settings, "scope") or scorer.settings.precedents

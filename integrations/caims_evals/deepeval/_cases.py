@@ -1,5 +1,6 @@
 """DeepEval's test cases as interactions."""
 
+import os
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -11,12 +12,35 @@ from caims_core._base import (
     ToolDefinition,
     criteria_in,
     jsonable,
+    read_messages,
     tool_steps,
     tools_in,
     tools_of,
     with_media_marked,
 )
 from caims_evals._common.rows import expected_of
+from caims_evals.readers.files import read_questions
+
+_HISTORY = "caims_history"
+
+
+def read_tests(path: str | os.PathLike[str], /) -> list[LLMTestCase]:
+    """Read questions as test cases, such as those that ``caims select --as-tests`` wrote.
+
+    Set each one's ``actual_output``. Its earlier messages are in ``metadata["caims_history"]``.
+    """
+    return [
+        LLMTestCase(
+            name=test["id"],
+            input=test["question"],
+            retrieval_context=test["context"] or None,
+            expected_output=test["reference"],
+            metadata=test["metadata"]
+            | {_HISTORY: test["history"]}
+            | {name: test[name] for name in ("criteria", "tools") if test[name]},
+        )
+        for test in read_questions(path)
+    ]
 
 
 def single_turn(case: LLMTestCase, system_prompt: str | None) -> list[Interaction]:
@@ -29,17 +53,19 @@ def single_turn(case: LLMTestCase, system_prompt: str | None) -> list[Interactio
         raise MissingTestCaseParamsError("CaimsMetric needs the question: set the case's `input`.")
     if case.actual_output is None and not steps:
         raise MissingTestCaseParamsError("CaimsMetric needs the answer: set `actual_output`.")
+    metadata = dict(case.metadata or {})
+    history = metadata.pop(_HISTORY, None)
     interaction = Interaction(
         question=case.input,
         response=case.actual_output or "",
-        history=_system(system_prompt),
+        history=(*_system(system_prompt), *(read_messages(history, _HISTORY) if history else ())),
         steps=tuple(steps),
         context=_passages([*(case.retrieval_context or ()), *(case.context or ())]),
         reference=case.expected_output,
         criteria=_criteria(case),
         tools=_tools(case, [case]),
         id=case.name,
-        metadata=case.metadata or {},
+        metadata=metadata,
     )
     return [with_media_marked(interaction)]
 

@@ -1,5 +1,6 @@
 """The tasks ``caims_evals/conversations`` and ``caims_evals/replay``."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -46,7 +47,7 @@ def conversations(
     path = CONVERSATIONS if dataset is None else Path(str(dataset))
     return Task(
         dataset=_dataset(path, answered=False),
-        solver=_ask(),
+        solver=ask(),
         scorer=checked_scorer(judge, {"threshold": threshold, "minimums": minimums, **options}),
         version=CONVERSATIONS_VERSION if dataset is None else 0,
         metadata={"disclaimer": DISCLAIMER},
@@ -91,6 +92,11 @@ def checked_scorer(judge: Any, options: dict[str, Any]) -> Scorer:
     return cast(Scorer, scorer)
 
 
+def read_tests(path: str | os.PathLike[str], /) -> MemoryDataset:
+    """Read questions as samples, such as those that ``caims select --as-tests`` wrote."""
+    return _dataset(Path(path), answered=False)
+
+
 def _dataset(path: Path, *, answered: bool, options: dict[str, Any] | None = None) -> MemoryDataset:
     with plain_errors():
         records = read_records(path, answered=answered)
@@ -131,7 +137,7 @@ def samples_of(records: Iterator[Record], *, answered: bool) -> Iterator[Sample]
 
 
 @solver(name="ask")
-def _ask() -> Solver:
+def ask() -> Solver:
     """Generate an answer, with any retrieved passages put before the question."""
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:

@@ -6,31 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from caims_core import Interaction, Message, Request
-from caims_core._base import jsonable
 from caims_core._models import with_system
 from caims_evals._common.rows import with_passages
-from caims_evals.readers.files import read_records
-from caims_evals.readers.record import with_ids
+from caims_evals.readers.files import read_questions
 
 
 def read_documents(path: Path) -> list[dict[str, Any]]:
     """Nested parts are JSON text, because a dataset needs one type for each column."""
-    documents = []
-    for record in with_ids(read_records(path, answered=False)):
-        *history, question = record.prompt()
-        documents.append(
-            {
-                "id": record.id,
-                "question": question.content,
-                "reference": record.reference or "",
-                "history": json.dumps([m.model_dump(exclude_defaults=True) for m in history]),
-                "context": json.dumps(record.passages()),
-                "criteria": json.dumps(record.row_criteria()),
-                "tools": json.dumps([tool.model_dump() for tool in record.row_tools()]),
-                "metadata": json.dumps(jsonable(record.metadata)),
-            }
-        )
-    return documents
+    nested = ("history", "context", "criteria", "tools", "metadata")
+    return [
+        row | {"reference": row["reference"] or ""} | {key: json.dumps(row[key]) for key in nested}
+        for row in read_questions(path)
+    ]
 
 
 def interaction_of(doc: Mapping[str, Any], response: str, system: str | None) -> Interaction:

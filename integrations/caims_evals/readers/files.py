@@ -9,13 +9,22 @@ from pathlib import Path
 from typing import Any
 
 from caims_core import Interaction
-from caims_core._base import IdMaker, InputError, Row, Source, check_row, naming_faults, open_source
+from caims_core._base import (
+    IdMaker,
+    InputError,
+    Row,
+    Source,
+    check_row,
+    jsonable,
+    naming_faults,
+    open_source,
+)
 from caims_evals.readers.columns import Columns, pair_columns
 from caims_evals.readers.description import Description
 from caims_evals.readers.frames import frame_rows
 from caims_evals.readers.lm_eval_samples import lm_eval_records
 from caims_evals.readers.pairs import pair_records
-from caims_evals.readers.record import Record
+from caims_evals.readers.record import Record, with_ids
 from caims_evals.readers.shapes import held_in, is_lm_eval, record_of
 from caims_evals.readers.syntax import recognised, rows_of
 from caims_evals.readers.turn_rows import with_earlier_turns
@@ -116,6 +125,22 @@ def reading(source: Source, row: Row, *, any_size: bool = False) -> Iterator[Non
 def read_records(path: Location, *, answered: bool = True) -> Iterator[Record]:
     """Yield a file's records. Unless ``answered``, a row needs only its question."""
     return Reader(Columns(answered=answered)).records(path)
+
+
+def read_questions(path: Location) -> Iterator[dict[str, Any]]:
+    """Yield a file's rows as plain data, each with an id and without any answer."""
+    for record in with_ids(read_records(path, answered=False)):
+        *history, question = record.prompt()
+        yield {
+            "id": record.id,
+            "question": question.content,
+            "reference": record.reference,
+            "history": [one.model_dump(mode="json", exclude_defaults=True) for one in history],
+            "context": list(record.passages()),
+            "criteria": list(record.row_criteria()),
+            "tools": [tool.model_dump(mode="json") for tool in record.row_tools()],
+            "metadata": jsonable(record.metadata),
+        }
 
 
 def interactions_of(record: Record, ids: IdMaker, every_turn: bool) -> Iterator[Interaction]:

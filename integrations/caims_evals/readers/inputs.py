@@ -1,62 +1,21 @@
 """Reads and checks all of a run's input before anything is paid for."""
 
 import hashlib
-import pickle
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from itertools import accumulate, chain, islice
-from typing import Any, Generic, Self, TypeVar
-
-from pydantic import BaseModel
+from itertools import accumulate, islice
+from typing import Any
 
 from caims_core import ConfigError, Interaction, Settings
-from caims_core._base import IdMaker, InputError, count
+from caims_core._base import IdMaker, InputError, Reservoir, Spool, count
+from caims_core._runs import selection_caveat
 from caims_evals.readers.columns import Columns
 from caims_evals.readers.description import Description
 from caims_evals.readers.files import Reader, interactions_of, log_warning
 from caims_evals.readers.record import Record
 from caims_evals.readers.turn_rows import with_earlier_turns
 
-T = TypeVar("T", bound=BaseModel)
-_IN_MEMORY, _ROW_BYTES = 8_000_000, 2000
 _SKIPS_SHOWN = 5
 _LARGE = 20_000_000
-
-
-class Spool(Generic[T]):
-    """Rows that wait in memory, and once they are many in a nameless temporary file.
-
-    So memory stays flat, a pipe can be gone through again, and what is used is what was checked.
-    """
-
-    def __init__(self) -> None:
-        self.total, self._first, self._size = 0, list[T](), 0
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        with suppress(OSError):  # it would try again to write what did not fit
-            self._file.close()
-
-    def __iter__(self) -> Iterator[T]:
-        self._file.seek(0)
-        rest = (pickle.load(self._file) for _ in range(self.total - len(self._first)))
-        return chain(self._first, rest)
-
-    def keep(self, row: T) -> None:
-        if self._size < _IN_MEMORY:
-            self._size += _ROW_BYTES + len(row.model_dump_json())
-            self._first.append(row)
-        else:
-            try:
-                self._file.write(pickle.dumps(row))
-                self._file.flush()
-            except OSError as error:
-                raise ConfigError(f"No room for the rows: {error.strerror}. Set TMPDIR.") from None
-        self.total += 1
 
 
 class Inputs(Spool[Interaction]):
@@ -94,6 +53,8 @@ class Inputs(Spool[Interaction]):
         skip_invalid: bool = False,
         limit: int | None = None,
         warn_of_repeats: bool = True,
+        sample: int | None = None,
+        seed: int = 0,
     ) -> None:
         self._has_repeats |= not warn_of_repeats
         if every_turn and self._is_whole:
@@ -107,7 +68,9 @@ class Inputs(Spool[Interaction]):
             self.not_run.extend,
             self.descriptions.append,
         )
-        rows = islice(self._interactions(reader, files, every_turn), limit)
+        rows: Iterable[Interaction] = islice(self._interactions(reader, files, every_turn), limit)
+        if sample is not None:
+            rows = self._sampled(rows, Reservoir(sample, seed, counts_groups=self._is_whole))
         self.add(with_earlier_turns(rows, last_only=self._is_whole))
         if not self.total:
             raise InputError(f"Nothing is left to score: {count(self.skipped, 'row')} skipped.")
@@ -142,6 +105,18 @@ class Inputs(Spool[Interaction]):
                 if every_turn and record.turn is None:
                     self._warn_of_size(record)
                 yield from interactions_of(record, ids, every_turn)
+
+    def _sampled(
+        self, rows: Iterable[Interaction], urn: Reservoir[Interaction]
+    ) -> list[Interaction]:
+        for row in rows:
+            urn.add(row, row.conversation_id)
+        if len(drawn := urn.items()) == urn.seen:
+            return drawn
+        longer = sum(any(one.role == "assistant" for one in row.history) for row in drawn)
+        self._with_earlier_turns = min(self._with_earlier_turns, longer)
+        caveat = selection_caveat(f"a random {len(drawn):,} of {count(urn.seen, 'row')}")
+        return [row.model_copy(update={"caveats": (*row.caveats, caveat)}) for row in drawn]
 
     def _warn_of_size(self, record: Record) -> None:
         """Each turn's verdict holds all the turns before it, so size grows with their square."""

@@ -34,6 +34,8 @@ from caims_core._base import (
 from caims_evals.readers.record import Record
 
 VARIABLES = {"query_var": "query", "context_var": "context", "reference_var": "reference"}
+TEST = "caims_test"
+"""The var that holds one of our own tests whole, as JSON."""
 _QUESTION_VARIABLES = ("question", "input", "prompt")
 _LOST_PROMPT = "The question was lost: promptfoo saved the output in the prompt's place."
 _CONTEXT_LOST = "A contextTransform in these results cannot be followed, so its passages are lost."
@@ -58,6 +60,19 @@ def promptfoo_record(
     query, context, reference = (variables.get(names[option]) for option in VARIABLES)
     fields |= {"context": tuple(passages(context)), "reference": as_text(reference)}
     fields |= {"criteria": criteria_in(variables), "tools": tools_in(variables)}
+    if isinstance(test := loaded(variables.get(TEST)), dict):
+        answer, caveats = _answer(output)
+        question = Message(role="user", content=need(test, "question"))
+        return Record(
+            messages=(*map(Message.model_validate, objects(test, "history")), question, *answer),
+            id=test.get("id"),
+            context=tuple(passages(test.get("context"))),
+            reference=test.get("reference"),
+            criteria=criteria_in(test),
+            tools=tools_in(test),
+            metadata=part(test, "metadata") | fields.get("metadata", {}),
+            caveats=caveats,
+        )
     if turns := _simulated(output, reported):
         opening = _chat(prompt) or [Message(role="system", content=prompt)] * bool(prompt)
         system = (message for message in opening if message.role == "system")
@@ -87,7 +102,7 @@ def is_result(row: Mapping[str, Any]) -> bool:
 
 def result_tags(row: Mapping[str, Any]) -> dict[str, Any]:
     provider, test = part(row, "provider"), part(row, "testCase")
-    variables = {k: v for k, v in part(row, "vars").items() if k not in VARIABLES.values()}
+    variables = {k: v for k, v in part(row, "vars").items() if k not in (*VARIABLES.values(), TEST)}
     tags = {
         "provider": provider.get("label") or provider.get("id"),
         "model": provider.get("id"),

@@ -17,7 +17,7 @@ from caims_core.audit import Audit
 from caims_core.audit._internal import Audits
 from caims_core.debate import Debate
 from caims_core.probes import ProbeResult
-from caims_core.trust import Comparison, ControlsResult, Learning, Validation
+from caims_core.trust import Comparison, ControlsResult, Learning, Themes, Validation
 from caims_evals.readers.columns import Columns
 from caims_evals.readers.files import Location, distinct_rows, log_warning, reading
 from caims_evals.readers.record import Record, numbered
@@ -115,6 +115,7 @@ _KINDS: dict[str, type[Analysis]] = {
         Comparison,
         Validation,
         Learning,
+        Themes,
         Debate,
         ProbeResult,
         Audit,

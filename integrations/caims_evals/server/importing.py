@@ -12,10 +12,10 @@ from typing import Any
 from sqlalchemy import Connection
 
 from caims_core import Verdict
-from caims_core._base import Analysis, InputError, Line, count
+from caims_core._base import Analysis, InputError, Line, count, lot
 from caims_core._judge import NO_TEXT_CAVEAT, differences, wording
 from caims_core._runs import Summary, pass_rate_lines, summary_caveats, usual_groups
-from caims_core.trust._internal import is_usable, lot
+from caims_core.trust._internal import is_usable
 from caims_evals.readers.saved import saved_result
 from caims_evals.server.storage import runs, search, verdicts
 from caims_evals.server.storage.database import Database

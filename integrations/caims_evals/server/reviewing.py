@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row
 
-from caims_core._base import Label, unlabelled, write_labels
+from caims_core._base import Label, lot, unlabelled, write_labels
 from caims_core.trust._internal import (
     Confusion,
     FailureRate,
@@ -15,7 +15,6 @@ from caims_core.trust._internal import (
     confusion_of,
     failure_rate,
     halves,
-    lot,
     too_few_labels,
 )
 from caims_evals.server.errors import Refusal

@@ -1,10 +1,15 @@
-"""Gates a support assistant on the CAIMS rubric. Run: deepeval test run test_assistant.py"""
+"""Gates a support assistant on the CAIMS rubric. Run: deepeval test run test_assistant.py
+
+Put TESTS=tests.jsonl before that to run the tests that `caims select --as-tests` wrote.
+"""
+
+import os
 
 import pytest
 from deepeval import assert_test
 from deepeval.test_case import LLMTestCase
 
-from caims_evals.deepeval import CaimsMetric
+from caims_evals.deepeval import CaimsMetric, read_tests
 
 POLICY = "Unused items can be refunded within 30 days of delivery. After that we give store credit."
 EXAMPLES = {
@@ -15,17 +20,20 @@ EXAMPLES = {
         "Refunds end after 30 days, I'm afraid, but we can give store credit."
     ),
 }
+if path := os.environ.get("TESTS"):
+    CASES = read_tests(path)
+else:
+    CASES = [LLMTestCase(input=question, retrieval_context=[POLICY]) for question in EXAMPLES]
 
 
-def assistant(question):
+def assistant(question, passages, history):
     """Replace this with a call to your own assistant."""
-    return EXAMPLES[question]
+    return EXAMPLES.get(question, "I don't know. I only stand in for your assistant.")
 
 
-@pytest.mark.parametrize("question", EXAMPLES)
-def test_refunds(question):
-    case = LLMTestCase(
-        input=question, actual_output=assistant(question), retrieval_context=[POLICY]
-    )
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+def test_refunds(case):
+    history = (case.metadata or {}).get("caims_history", [])
+    case.actual_output = assistant(case.input, case.retrieval_context, history)
     # To state rules of your own, add criteria=["It names the time limit."] or policy="policy.txt".
     assert_test(case, [CaimsMetric()])

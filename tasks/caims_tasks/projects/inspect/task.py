@@ -2,6 +2,8 @@
 
 inspect eval task.py                  scores the example answers below
 inspect eval task.py --model NAME     asks that model, and scores its answers
+
+Add `-T dataset=tests.jsonl` to run the tests that `caims select --as-tests` wrote.
 """
 
 from inspect_ai import Task, task
@@ -9,7 +11,7 @@ from inspect_ai.dataset import Sample
 from inspect_ai.model import ModelOutput
 from inspect_ai.solver import solver, system_message
 
-from caims_evals.inspect_ai import caims
+from caims_evals.inspect_ai import ask, caims, read_tests
 
 POLICY = "Unused items can be refunded within 30 days of delivery. After that we give store credit."
 SAMPLES = [
@@ -30,12 +32,13 @@ SAMPLES = [
 
 @solver
 def model_or_example():
-    """In a task of your own, this is just `generate()`."""
+    """In a task of your own, this is just `ask()`, which shows the model any passages."""
 
     async def solve(state, generate):
         if str(state.model) != "none/none":
-            return await generate(state)
-        state.output = ModelOutput.from_content("example", state.metadata["example"])
+            return await ask()(state, generate)
+        example = state.metadata.get("example", "I don't know. Name a real model with --model.")
+        state.output = ModelOutput.from_content("example", example)
         state.messages.append(state.output.message)
         return state
 
@@ -43,9 +46,9 @@ def model_or_example():
 
 
 @task
-def support():
+def support(dataset=None):
     return Task(
-        dataset=SAMPLES,
+        dataset=read_tests(dataset) if dataset else SAMPLES,
         solver=[
             system_message(f"You are a shop's support assistant. {POLICY}"),
             model_or_example(),

@@ -4,7 +4,8 @@
 #     --model hf --model_args pretrained=HuggingFaceTB/SmolLM2-135M-Instruct --device cpu \
 #     --metadata '{"caims": {"judge": "anthropic/claude-sonnet-5"}}'
 #
-# Add "dataset": "questions.jsonl" beside "judge" to ask your own questions.
+# Add "dataset": "tests.jsonl" beside "judge" to ask your own questions, or to run the tests that
+# `caims select --as-tests` wrote.
 task: caims
 class: !function caims_evals.lm_eval.CaimsTask
 output_type: generate_until

@@ -1,14 +1,16 @@
 # Gates a support assistant on the CAIMS rubric. Run it with: caims promptfoo eval
+# Add `--tests tests.jsonl` to run the tests that `caims select --as-tests` wrote.
 description: Support assistant
 
 prompts:
-  - "You are a shop's support assistant. Policy: {{context}} Customer: {{query}}"
+  - "You are a shop's support assistant. Policy: {{context}} {{history}} Customer: {{query}}"
 
 providers:
   - file://assistant.py
 
 defaultTest:
   vars:
+    history: ""
     context: Unused items can be refunded within 30 days of delivery. After that we give store credit.
   assert:
     - type: python
