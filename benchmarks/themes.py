@@ -15,7 +15,7 @@ class Faulting:
     def __init__(self, keys: list[str]) -> None:
         found = {
             "quote": "It goes",
-            "reason": "It is not so.",
+            "reason": "Train NUMBER goes further.",
             "kind": "wrong",
             "severity": "major",
         }

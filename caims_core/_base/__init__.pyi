@@ -41,7 +41,7 @@ from .json_text import json_lines as json_lines
 from .label_files import read_label_file as read_label_file
 from .label_files import write_labels as write_labels
 from .labels import Label as Label
-from .labels import unlabelled as unlabelled
+from .labels import row_hash as row_hash
 from .messages import ToolDefinition as ToolDefinition
 from .messages import not_shown as not_shown
 from .messages import tools_in as tools_in
@@ -58,6 +58,7 @@ from .page import body_of as body_of
 from .page import filled as filled
 from .page import footer_of as footer_of
 from .page import page_of as page_of
+from .settings import cached_in as cached_in
 from .settings import is_given as is_given
 from .settings import judge_variable as judge_variable
 from .settings import settings_with as settings_with
@@ -81,6 +82,7 @@ from .tables import find_layout as find_layout
 from .tables import listed as listed
 from .text_files import check_decoded as check_decoded
 from .thinking import THINKING_CAVEAT as THINKING_CAVEAT
+from .thinking import without_thinking as without_thinking
 from .threads import Slots as Slots
 from .threads import Task as Task
 from .threads import Workers as Workers

@@ -6,7 +6,14 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 from platformdirs import user_cache_path
-from pydantic import AfterValidator, Field, ValidationError, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    PrivateAttr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from caims_core._base.errors import ConfigError, choices
@@ -61,6 +68,9 @@ class Settings(BaseSettings, Options):
         frozen=True,
         allow_inf_nan=False,
     )
+
+    _own_cache: Any = PrivateAttr(None)
+    """Takes the place of the shared cache file, in these settings and in their copies."""
 
     judges: tuple[str, ...] = ()
     """The judges' names, with commas between them in the environment.
@@ -173,3 +183,13 @@ def _describe(error: ValidationError, arguments: frozenset[str]) -> str:
 def settings_with(**options: Any) -> Settings:
     """Lay options over the environment. None leaves one to the environment."""
     return Settings(**{name: value for name, value in options.items() if value is not None})
+
+
+def cached_in(cache: Any, settings: Settings) -> Settings:
+    copy = settings.model_copy()
+    copy._own_cache = cache  # noqa: SLF001
+    return copy
+
+
+def own_cache(settings: Settings) -> Any:
+    return settings._own_cache  # noqa: SLF001

@@ -23,6 +23,11 @@ def limit_sentence(verdict: Verdict) -> str | None:
     if _is_limited_by_findings(verdict):
         factors = {findings.worst_factor(reading.findings, scoring) for reading in verdict.readings}
         by = f"by {min(factors):g}{' in some readings' * (len(factors) > 1)}"
+        weak = [k for k in scoring.gating_keys() if verdict.kpis[k] < scoring.gate]
+        if weak and (lowest := min(weak, key=verdict.kpis.__getitem__)):
+            value = verdict.kpis[lowest]
+            by += f", and {lowest.upper()} {number(value)}, under the gate of {scoring.gate:g}, by "
+            by += f"{value / scoring.gate:.2g}"
         return (
             f"Limited by findings: the worst scales the score {by}. The composite was {composite}."
         )
@@ -30,9 +35,13 @@ def limit_sentence(verdict: Verdict) -> str | None:
         return f"Limited by {key}, to {scoring.citation_cap:g}: the composite was {composite}."
     value = verdict.kpis[key]
     where = "is under" if value < scoring.gate else "was, in some readings, under"
+    factor = findings.worst_factor(verdict.findings, scoring)
+    also = (
+        f" It scales the score by {value / scoring.gate:.2g}, and the worst finding by {factor:g}."
+    )
     return (
         f"Limited by {scoring.kpis[key].label.lower()}: {key.upper()} {number(value)} {where} the "
-        f"gate of {scoring.gate:g}, which lowered a composite of {composite}."
+        f"gate of {scoring.gate:g}, which lowered a composite of {composite}.{also * (factor < 1)}"
     )
 
 

@@ -4,6 +4,7 @@ from .backend import seconds_for as seconds_for
 from .backend import timed_out as timed_out
 from .backend import with_system as with_system
 from .batching import Batching as Batching
+from .cache import MemoryCache as MemoryCache
 from .cache import clear_cache as clear_cache
 from .cache import describe_cache as describe_cache
 from .cache import prune_cache as prune_cache

@@ -11,17 +11,21 @@ import random
 import sqlite3
 import threading
 import time
+from collections import OrderedDict
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from weakref import WeakSet
 
+from caims_core._base.chat_parts import loaded
 from caims_core._base.errors import ConfigError
 from caims_core._base.threads import PerProcess
+from caims_core._base.values import dig
 
 logger = logging.getLogger("caims")
 _PATIENCE = 0.5  # seconds that one row waits for a lock, which other scorers hold far more briefly
-_MOST_UNSAVED = 10_000
+_MOST_UNSAVED = _MOST_IN_MEMORY = 10_000
 
 
 class ReplyCache:
@@ -110,6 +114,39 @@ class ReplyCache:
                 "for again next time. %s",
                 *(self.file.path, action, cause, FIX),
             )
+
+
+class MemoryCache(ReplyCache):
+    """Reads the file too, but keeps new replies in memory only, so they leave no text on disk."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        self._kept: OrderedDict[str, tuple[str, str]] = OrderedDict()
+
+    def get(self, key: str) -> str | None:
+        return kept[1] if (kept := self._kept.get(key)) else super().get(key)
+
+    def latest(self, model: str, most: int) -> list[str]:
+        own = [reply for name, reply in list(self._kept.values())[::-1] if name == model]
+        return own[:most] or super().latest(model, most)
+
+    def put(self, key: str, model: str, reply: str) -> None:
+        self._kept[key] = model, reply
+        if len(self._kept) > _MOST_IN_MEMORY:
+            self._kept.popitem(last=False)
+
+    def forget(self, is_about: Callable[[str], bool]) -> None:
+        """Drop all that is in memory, and erase from the file the replies whose text is picked."""
+        self._kept = OrderedDict()
+        after, erased = 0, 0
+        page = "SELECT rowid, reply FROM replies WHERE rowid > ? ORDER BY rowid LIMIT 1000"
+        while self.file.path.exists() and (rows := self.file.require(page, after)):
+            for after, reply in rows:
+                if is_about(str(dig(loaded(reply), "text") or "")):
+                    self.file.require("DELETE FROM replies WHERE rowid = ?", after)
+                    erased += 1
+        if erased:
+            _scrub(self.file)
 
 
 def _checksum(key: str, reply: str) -> str:
@@ -250,9 +287,14 @@ def prune_cache(folder: Path, *, days: float | None = None, model: str | None = 
     before = None if days is None else time.time() - days * 86400
     file.require(f"DELETE FROM replies WHERE {where}", before, model)
     removed: int = file.require("SELECT changes()")[0][0]
+    _scrub(file)
+    return removed
+
+
+def _scrub(file: CacheFile) -> None:
+    """Deleted text stays in free pages and in the log until this."""
     file.require("VACUUM")
     file.require("PRAGMA wal_checkpoint(TRUNCATE)")
-    return removed
 
 
 def clear_cache(folder: Path) -> int:

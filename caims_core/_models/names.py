@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 from caims_core._base.errors import ConfigError
-from caims_core._base.settings import Settings, is_given
+from caims_core._base.settings import Settings, is_given, own_cache
 from caims_core._base.threads import PerProcess
 from caims_core._models.anthropic import AnthropicModel, BedrockModel, VertexModel
 from caims_core._models.azure import AzureModel, FoundryModel
@@ -135,7 +135,9 @@ def shared_model(given: str | ChatModel | Backend, settings: Settings) -> Backen
 
 def shared_cache(settings: Settings) -> ReplyCache | None:
     folder = settings.cache_dir
-    return shared(folder, lambda: ReplyCache(folder)) if settings.cache else None
+    if not settings.cache:
+        return None
+    return own_cache(settings) or shared(folder, lambda: ReplyCache(folder))
 
 
 def shared_quota(settings: Settings, host_run: Hashable) -> Quota:

@@ -1,8 +1,11 @@
 """Chooses some of a run's verdicts, and turns their faults into test cases."""
 
+import json
 import re
+import sqlite3
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -11,7 +14,6 @@ from caims_core._base.cells import text_key
 from caims_core._base.errors import ConfigError, InputError, choices
 from caims_core._base.interaction import Interaction
 from caims_core._base.labels import row_hash
-from caims_core._base.streams import Spool
 from caims_core._base.words import clipped
 from caims_core._judge.arithmetic import KINDS, UNMET
 from caims_core._judge.findings import evidence_of, is_fault, worst_first
@@ -24,6 +26,7 @@ from caims_core._runs.limits import Check, Limits
 
 _SELECTION = "These rows are a selection"
 _NEW_CRITERIA = 3
+_ALSO_ASKED = {"tools", "criteria", "reference"}
 
 
 def selection_caveat(how: str) -> str:
@@ -99,23 +102,24 @@ def as_tests(verdicts: Iterable[Verdict], kinds: Collection[str] = ()) -> Iterat
 
     ``kinds`` limits those to faults of some kinds.
     """
-    criteria: dict[str, dict[str, None]] = {}
-    with Spool[Interaction]() as tests:
+    with closing(sqlite3.connect("")) as kept:  # a temporary file, so that memory stays flat
+        kept.execute("CREATE TABLE tests (key TEXT UNIQUE, test TEXT, faults TEXT)")
         for test, faults in (one for verdict in verdicts for one in _turns(verdict, kinds)):
-            asked = text_key(test.question).casefold()
-            key = row_hash(test.model_copy(update={"question": asked})) + short_hash(
-                test.model_dump_json(include={"tools", "criteria", "reference"})
+            asked = test.model_copy(update={"question": text_key(test.question).casefold()})
+            key = row_hash(asked) + short_hash(test.model_dump_json(include=_ALSO_ASKED))
+            earlier = kept.execute("SELECT faults FROM tests WHERE key = ?", [key]).fetchone()
+            own = dict.fromkeys(
+                [*json.loads(earlier[0] if earlier else "[]"), *map(_criterion, faults)]
             )
-            if key not in criteria:
-                tests.keep(test)
-            own = criteria.setdefault(key, {})
-            for fault in faults:
-                if len(own) < _NEW_CRITERIA:
-                    own[_criterion(fault)] = None
-        for test, own in zip(tests, criteria.values(), strict=True):
             row = test.model_dump(mode="json", exclude={"response"}, exclude_defaults=True)
-            every = list(dict.fromkeys([*test.criteria, *own]))
-            yield {"id": test.id} | row | ({"criteria": every} if every else {})
+            kept.execute(
+                "INSERT INTO tests VALUES (?, ?, ?3) ON CONFLICT (key) DO UPDATE SET faults = ?3",
+                [key, json.dumps({"id": test.id} | row), json.dumps(list(own)[:_NEW_CRITERIA])],
+            )
+        for saved, new in kept.execute("SELECT test, faults FROM tests ORDER BY rowid"):
+            row = json.loads(saved)
+            every = list(dict.fromkeys([*row.get("criteria", ()), *json.loads(new)]))
+            yield row | ({"criteria": every} if every else {})
 
 
 def _turns(verdict: Verdict, kinds: Collection[str]) -> Iterator[tuple[Interaction, list[Finding]]]:

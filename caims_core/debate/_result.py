@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean, pstdev
 from typing import Literal
 
-from caims_core._base.values import Saved, Text
+from caims_core._base.values import Saved, Text, unless_unset
 from caims_core._judge.verdict import Verdict
 from caims_core._models.protocol import Usage
 from caims_core._runs.analysis import JudgedAnalysis
@@ -19,6 +19,8 @@ class Turn(Saved):
     """What the speaker was asked to do, such as ``attack``."""
     model: Text
     text: Text
+    cut_off: bool = unless_unset(False)
+    """Whether it stopped at the token limit."""
     verdict: Verdict | None = None
     """None until the judge has been asked."""
 

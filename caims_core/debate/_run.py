@@ -9,6 +9,7 @@ from caims_core._base.errors import ConfigError, ModelError, choices
 from caims_core._base.interaction import Interaction
 from caims_core._base.threads import called_on_loop, in_order, in_thread
 from caims_core._base.values import well_formed
+from caims_core._base.words import count
 from caims_core._judge.scorer import Scorer
 from caims_core._models.caller import Call
 from caims_core._models.estimates import require_prices
@@ -105,7 +106,6 @@ class Arena:
         require_prices(self.models.values(), scorer.settings)
         self.turns: list[Turn] = []
         self._paid: list[Usage] = []
-        self._notes: dict[str, None] = {}
 
     def run(self, on_progress: Callable[[Turn], None] | None) -> Debate:
         failure, one_reports = None, threading.Lock()
@@ -141,7 +141,6 @@ class Arena:
             failure=failure,
             spoken=total_usage(self._paid),
             mock_speaker=any(model.is_mock for model in self.models.values()),
-            notes=list(self._notes),
         )
 
     def _moves(self) -> Iterator[DebateMove]:
@@ -159,14 +158,14 @@ class Arena:
         self._paid.append(outcome.usage)
         if outcome.value is None:
             raise outcome.error or ModelError("There was no reply.", kind="empty_reply")
-        if outcome.reply and outcome.reply.stop == "length":
-            self._notes[f"A turn of the {move.speaker} was cut off at the token limit."] = None
+
         turn = Turn(
             round=move.round,
             speaker=move.speaker,
             move=move.name,
             model=model.name,
             text=outcome.value,
+            cut_off=bool(outcome.reply and outcome.reply.stop == "length"),
         )
         self.turns.append(turn)
         return interaction_for(self._topic, persona, turn, seen, len(self.turns))
@@ -181,16 +180,20 @@ def record_of(
     failure: str | None,
     spoken: Usage,
     mock_speaker: bool,
-    notes: Sequence[str] = (),
 ) -> Debate:
     verdicts = [turn.verdict for turn in turns if turn.verdict]
-    notes = [*notes, *["MOCK speaker: no model wrote its turns."] * mock_speaker]
+    scored = sum(verdict.score is not None for verdict in verdicts)
+    cut = dict.fromkeys(turn.speaker for turn in turns if turn.cut_off)
+    notes = [f"A turn of the {speaker} was cut off at the token limit." for speaker in cut]
+    notes += ["MOCK speaker: no model wrote its turns."] * mock_speaker
+    if scored < len(turns):
+        notes.append(f"The metrics leave out {count(len(turns) - scored, 'unscored turn')}.")
     return Debate(
         topic=topic,
         debate_format=format,
         rounds=rounds,
         turns=tuple(turns),
-        scored=sum(verdict.score is not None for verdict in verdicts),
+        scored=scored,
         metrics=metrics_of(turns),
         agreed=agreed(turns) if format == "consensus" and not failure else None,
         failure=failure,

@@ -34,6 +34,9 @@ def section_of(name: str, result: Analysis) -> Section:
         parts = [*_debate_lead(result), *parts]
     first_grid = next((i for i, part in enumerate(parts) if isinstance(part, Grid)), len(parts))
     first_grid += isinstance(result, ControlsResult)  # its failures come before any chart
+    if isinstance(result, Validation):  # the chart stands above the table of its own figures
+        own = (n for n, p in enumerate(parts) if isinstance(p, Grid) and p.headers[-1] == ">n")
+        first_grid = next(own, first_grid)
     section = Section(name, result.disclaimer, list(result.caveats), _is_mock(result))
     section.lead, section.body = parts[:first_grid], parts[first_grid:]
     section.charts, section.terms = list(_charts(result)), terms_of(result)

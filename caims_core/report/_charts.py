@@ -5,8 +5,11 @@ import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cache
+from itertools import takewhile
 from math import cos, pi, sin
+from operator import eq
 from typing import Any, NamedTuple
 
 from caims_core._base.words import clipped, one_line
@@ -28,7 +31,7 @@ _CONFIG = {
         **dict.fromkeys(["domainColor", "gridColor", "tickColor"], _RULE),
         **dict.fromkeys(["labelFontSize", "titleFontSize"], 12),
         "titleFontWeight": "normal",
-        "labelLimit": 150,
+        "labelLimit": 200,
     },
     "legend": {"labelColor": _SOFT, "labelFontSize": 12, "orient": "bottom", "title": None},
     "mark": {"color": _MAIN},
@@ -74,6 +77,12 @@ def _amount(
     }
 
 
+def _whole_ticks(low: int, high: int) -> list[int]:
+    steps = (size * 10**power for power in range(12) for size in (1, 2, 5))
+    step = next(one for one in steps if (high - low) / one <= 5)
+    return [tick for tick in range(low - low % step, high + 1, step) if tick >= low]
+
+
 def histogram(counts: Sequence[int]) -> Chart:
     step = 100 // len(counts)
     rows = [
@@ -84,7 +93,7 @@ def histogram(counts: Sequence[int]) -> Chart:
         {"type": "rect", "stroke": "var(--paper)"},
         x=_amount("from", "Proxy score", (0, 100), grid=False),
         x2={"field": "to"},
-        y=_amount("n", "Rows", tickMinStep=1, format=",d"),
+        y=_amount("n", "Rows", values=_whole_ticks(0, max(counts)), format=",d"),
         y2={"field": "none"},
     )
     described = ", ".join(
@@ -135,7 +144,7 @@ def ranges(
 ) -> Chart:
     """Estimates with their intervals. ``mark`` draws a dashed line, as for chance or no change."""
     data = [
-        row._asdict() | {"label": f"{_both_ends(row.label)}{chr(0x200B) * i}"}
+        row._asdict() | {"label": f"{_shortened(row.label, rows)}{chr(0x200B) * i}"}
         for i, row in enumerate(rows)
     ]
     y = {
@@ -164,10 +173,14 @@ def ranges(
     return _drawn(title, described, 26 * len(rows), *layers, width=240)
 
 
-def _both_ends(label: str) -> str:
-    """Two paths often differ only at their end."""
-    words = one_line(label)
-    return words if len(words) <= 24 else f"{words[:8]}\u2026{words[-15:]}"
+def _shortened(label: str, rows: Sequence[Range]) -> str:
+    """Two paths can differ anywhere, so this keeps the place where it first differs from all."""
+    others = (row.label for row in rows if row.label != label)
+    alike = max((len(list(takewhile(bool, map(eq, label, other)))) for other in others), default=0)
+    start = max(min(alike - 8, len(label) - 24), 0)
+    return one_line(
+        "\u2026" * bool(start) + label[start:][:24] + "\u2026" * (len(label) > start + 24)
+    )
 
 
 def turn_point(turn: int, verdict: Verdict) -> Spec:
@@ -182,7 +195,10 @@ def over_time(title: str, lines: Mapping[str, Mapping[int, float]], *, hourly: b
     axis: Spec = {"format": "%H:%M" if hourly else "%b %d", "grid": False}
     axis |= {"values": times[:: len(times) // 5 + 1], "labelOverlap": True}
     scale = {"type": "utc", "padding": 16}
-    x = {"field": "at", "type": "temporal", "title": None, "scale": scale, "axis": axis}
+    form = "%Y-%m-%d" if hourly else "%Y"
+    ends = (datetime.fromtimestamp(at / 1000, UTC).strftime(form) for at in times[:1] + times[-1:])
+    period = f"{' to '.join(dict.fromkeys(ends))}, in UTC"
+    x = {"field": "at", "type": "temporal", "title": period, "scale": scale, "axis": axis}
     by_line: Spec = {"field": "line", "type": "nominal"}
     by_line |= {} if len(lines) > 1 else {"legend": None}
     return _drawn(
@@ -202,9 +218,10 @@ def over_time(title: str, lines: Mapping[str, Mapping[int, float]], *, hourly: b
 
 def timeline(title: str, turns: Sequence[Spec]) -> Chart:
     """Takes what `turn_point` gives. An unscored turn is a gap."""
-    span = (turns[0]["turn"] - 0.3, turns[-1]["turn"] + 0.3)
+    ends = turns[0]["turn"], turns[-1]["turn"]
+    span = (ends[0] - 0.3, ends[1] + 0.3)
     x, y = (
-        _amount("turn", "Turn", span, tickMinStep=1, format="d", grid=False),
+        _amount("turn", "Turn", span, values=_whole_ticks(*ends), format="d", grid=False),
         _amount("score", None, (0, 100)),
     )
     alerts = [turn for turn in turns if turn["drift"]]

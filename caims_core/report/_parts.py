@@ -19,6 +19,8 @@ class Part(NamedTuple):
     label: str
     text: str
     spans: Sequence[Span] = ()
+    is_quoted: bool = False
+    """Whether a finding quotes the tool's name in its label."""
 
     @property
     def share(self) -> int:
@@ -69,7 +71,8 @@ class _Calls:
                 name = f"{self._made}: {clipped(call.name, 80)}"
                 self._waiting.append((call.id, f"{name} {clipped(call.arguments, 60)}"))
                 spans = spans_in(self._findings, f"{path}.tool_calls.{number}.arguments")
-                yield Part("call", f"Call {name}", call.arguments, spans)
+                is_quoted = bool(spans_in(self._findings, f"{path}.tool_calls.{number}.name"))
+                yield Part("call", f"Call {name}", call.arguments, spans, is_quoted)
 
     def _result_label(self, message: Message) -> str:
         word = "Error from" if message.is_error else "Result of"
@@ -84,7 +87,8 @@ def ends_of(parts: Sequence[Part], most: int) -> list[Part]:
     """Keep the first and last parts, the question and each quoted one. Count the rest."""
     kept, skipped = list[Part](), 0
     for place, part in enumerate(parts):
-        if min(place, len(parts) - 1 - place) < most / 2 or part.role in _MAIN or part.spans:
+        is_needed = part.role in _MAIN or part.spans or part.is_quoted
+        if is_needed or min(place, len(parts) - 1 - place) < most / 2:
             left_out = f"{count(skipped, 'message')} left out here, which the results file has"
             kept += [*[Part("gap", left_out, "")] * bool(skipped), part]
             skipped = 0
@@ -102,7 +106,8 @@ def shown_part(
     if room is not None and is_cut:
         split = [_cut(piece, max(room * part.share // len(split), 200)) for piece in split]
     texts = [printable(piece.replace("\r\n", "\n")) for piece in split]
-    shown = {"role": part.role, "label": printable(part.label), "pieces": texts}
+    shown: dict[str, Any] = {"role": part.role, "label": printable(part.label), "pieces": texts}
+    shown |= {"isQuoted": True} if part.is_quoted else {}
     is_models = part.role in ("response", "assistant")
     if with_markdown and is_models and not is_cut and is_markdown(part.text):
         shown["html"] = rendered(part.text, part.spans)

@@ -14,7 +14,7 @@ from caims_core._base.files import writing
 from caims_core._base.words import count, printable
 from caims_core._judge import wording
 from caims_core._judge.arithmetic import Scoring
-from caims_core._judge.findings import is_fault
+from caims_core._judge.findings import is_fault, worst_first
 from caims_core._judge.missing import lacking
 from caims_core._judge.verdict import Verdict
 from caims_core._runs.groups import is_alert, tags_of, title_of
@@ -113,6 +113,10 @@ class Rows:
             "reasons": list(
                 map(self._once, (*wording.reasons(verdict), *wording.details(verdict)))
             ),
+            "quotes": [
+                printable(one.quote[:200]) if one.found else ""
+                for one in worst_first(verdict.findings, scoring)
+            ],
             "notices": list(map(self._once, wording.notices(verdict))),
             "origin": self._once(_origin(verdict)),
         }

@@ -158,10 +158,10 @@ def _worse_rows(pairing: Pairing, full: bool) -> Page:
             "Question": row.question,
             "Old answer": row.base_response,
             "New answer": row.new_response,
-            "The judge": clipped(row.explanation, 2500 if full else 1200),
+            "The judge": row.explanation if full else clipped(row.explanation, 1200),
         }
         yield from (Line(f"{label}: {text}", "item") for label, text in texts.items() if text)
-    if rest := len(pairing.worse or pairing.new_failures) - len(chosen):
+    if chosen and (rest := len(pairing.worse or pairing.new_failures) - len(chosen)):
         yield Line(f"Worse rows that are left out here: {rest:,}. The JSON has their ids.", "aside")
 
 

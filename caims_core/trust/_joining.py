@@ -175,15 +175,18 @@ def _agreed(
                 note,
             )
         thresholds |= {one.threshold for one, _ in found if one.threshold is not None}
-    alike = sum(fmean(a == b for a, b in combinations(unit, 2)) for unit in units)
-    raters = RaterAgreement(
-        rows=len(units),
-        agreement=share(alike, len(units)) if read.method == "labels" else None,
-        alpha=krippendorff_alpha(units),
-    )
     left_out = LabelProblems(**{name: tuple(ids) for name, ids in problems.items()})
     labels = Labels(read.method, values, read.reading)
-    return Joined(labels, notes, thresholds, left_out, raters if units else None)
+    return Joined(labels, notes, thresholds, left_out, rater_agreement(units, read.method))
+
+
+def rater_agreement(units: Sequence[Sequence[float]], method: str) -> RaterAgreement | None:
+    """Each unit holds one row's labels, of which it has several."""
+    if not units:
+        return None
+    alike = sum(fmean(a == b for a, b in combinations(unit, 2)) for unit in units)
+    agreement = share(alike, len(units)) if method == "labels" else None
+    return RaterAgreement(rows=len(units), agreement=agreement, alpha=krippendorff_alpha(units))
 
 
 class _Finder:

@@ -56,12 +56,9 @@ function choicesOf(data) {
     { name: "band", label: "Band", of: (row) => [row.band], order: (a, b) => BANDS.indexOf(a) - BANDS.indexOf(b) },
     { name: "alert", label: "Alert", of: tags(true), title },
   ].flatMap((choice) => {
-    const counts = new Map();
-    for (const value of data.rows.flatMap(choice.of)) counts.set(value, (counts.get(value) ?? 0) + 1);
-    const options = [...counts.keys()].sort(choice.order ?? collator.compare)
-      .map((value) => make("option", { value }, `${choice.title?.(value) ?? value} (${counts.get(value)})`));
+    const options = [...new Set(data.rows.flatMap(choice.of))].sort(choice.order ?? collator.compare).map((value) => make("option", { value }));
     const field = make("select", { name: choice.name, "aria-label": choice.label }, make("option", { value: "" }, "any"), ...options);
-    return counts.size ? [{ ...choice, field }] : [];
+    return options.length ? [{ ...choice, field, options }] : [];
   });
 }
 
@@ -72,16 +69,24 @@ function setUp(holder, place) {
   const search = make("input", { type: "search", name: "words" });
   const fields = [search, ...choices.map((choice) => choice.field)];
   const key = (name) => name + (place ? place + 1 : "");
-  const turn = (step) => () => { page += step; draw(); };
-  const back = make("button", { type: "button", onclick: turn(-1) }, "Previous");
-  const on = make("button", { type: "button", onclick: turn(1) }, "Next");
-  const status = make("span", { role: "status", class: "soft" });
+  const pagers = [false, true].map((isBelow) => {
+    const turn = (step) => () => { page += step; draw(); isBelow && holder.scrollIntoView(); };
+    const [back, on] = [["Previous", -1], ["Next", 1]].map(([title, step]) => make("button", { type: "button", onclick: turn(step) }, title));
+    const status = make("span", { class: "soft", ...(isBelow ? {} : { role: "status" }) });
+    return { back, on, status, isBelow, element: make("div", { class: "controls" }, back, on, status) };
+  });
   const head = make("tr", {}), body = make("tbody", {});
   const address = () => new URLSearchParams(location.hash.includes("=") ? location.hash.slice(1) : "");
 
   function filter() {
-    const matches = matcher(data, search.value);
-    shown = data.rows.filter((row) => choices.every(({ field, of }) => !field.value || of(row).includes(field.value)) && matches(row));
+    const found = data.rows.filter(matcher(data, search.value));
+    const fitting = (except) => found.filter((row) => choices.every(({ field, of }) => field === except || !field.value || of(row).includes(field.value)));
+    for (const { field, of, options, title } of choices) {
+      const counts = new Map();
+      for (const value of fitting(field).flatMap(of)) counts.set(value, (counts.get(value) ?? 0) + 1);
+      for (const option of options) option.textContent = `${title?.(option.value) ?? option.value} (${counts.get(option.value) ?? 0})`;
+    }
+    shown = fitting();
     if (order) {
       const { column, sign } = order, value = column.rank ?? column.value;
       const compare = column.rank || column.kind === "figure" ? (a, b) => (a ?? -1) - (b ?? -1) : collator.compare;
@@ -99,7 +104,7 @@ function setUp(holder, place) {
   }
 
   function readAddress() {
-    if (location.hash && !location.hash.includes("=")) return; // a link to a section
+
     for (const field of fields) field.value = address().get(key(field.name)) ?? "";
     filter();
     if (fields.some((field) => field.value)) holder.scrollIntoView();
@@ -127,9 +132,12 @@ function setUp(holder, place) {
   function draw() {
     const rows = shown.slice(page * PAGE, (page + 1) * PAGE), end = page * PAGE + rows.length;
     body.replaceChildren(...rows.flatMap((row) => lines(data, columns, row)));
-    status.textContent = rows.length ? `${page * PAGE + 1} to ${end} of ${shown.length}` : "No row matches";
-    back.disabled = page === 0;
-    on.disabled = end >= shown.length;
+    for (const { back, on, status, isBelow, element } of pagers) {
+      status.textContent = rows.length ? `${page * PAGE + 1} to ${end} of ${shown.length}` : "No row matches";
+      back.disabled = page === 0;
+      on.disabled = end >= shown.length;
+      element.hidden = isBelow && shown.length <= PAGE;
+    }
   }
 
   function layOut() {
@@ -141,8 +149,7 @@ function setUp(holder, place) {
   holder.querySelector(".fallback").replaceWith(
     make("div", { class: "controls", oninput: changed }, make("label", {}, "Filter ", search),
       ...choices.map(({ label, field }) => make("label", {}, `${label} `, field))),
-    make("div", { class: "controls" }, back, on, status),
-    make("table", {}, make("thead", {}, head), body));
+    pagers[0].element, make("table", {}, make("thead", {}, head), body), pagers[1].element);
   narrow.addEventListener("change", layOut);
   addEventListener("hashchange", readAddress);
   layOut();
@@ -150,4 +157,11 @@ function setUp(holder, place) {
   readAddress();
 }
 
+// Following a link to a section would replace the filters in the address.
+document.querySelector("header nav")?.addEventListener("click", (event) => {
+  if (!event.target.hash) return;
+  event.preventDefault();
+  document.querySelector(event.target.hash).scrollIntoView();
+});
+drawVerdicts();
 document.querySelectorAll(".rows").forEach(setUp);

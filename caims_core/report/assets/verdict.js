@@ -38,8 +38,8 @@ function switcher(titles, flip) {
   return button;
 }
 
-function part({ role, label, pieces, html }) {
-  const title = make("p", { class: "label" }, label), whole = pieces.join("");
+function part({ role, label, pieces, html, isQuoted }) {
+  const title = make("p", { class: "label" }, isQuoted ? make("mark", {}, label) : label), whole = pieces.join("");
   const box = make("div", { class: `part ${role}` }, title);
   if (role === "gap") return box;
   if (!whole.trim()) return box.append(make("p", { class: "soft" }, make("em", {}, "(empty)"))), box;
@@ -72,13 +72,27 @@ function subscores(data, row) {
   ]);
 }
 
+// Of the marks around a finding, its own is the one that shares the most of its quote's letters.
+function quoteLink(quote) {
+  const letters = (text) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+  function onclick({ target }) {
+    const fit = (mark, own = letters(mark.textContent), wanted = letters(quote)) =>
+      own.includes(wanted) ? wanted.length + 1 / (own.length || 1) : wanted.includes(own) ? own.length : 0;
+    const [mark] = [...target.closest(".opened, article")?.querySelectorAll("mark") ?? []].sort((a, b) => fit(b) - fit(a));
+    mark?.setAttribute("tabindex", "-1");
+    mark?.focus({ preventScroll: true });
+    mark?.scrollIntoView({ block: "center" });
+  }
+  return make("button", { type: "button", class: "link", onclick }, "Show the quote");
+}
+
 function opened(data, row) {
-  const said = (index, kind) => make("p", { class: kind }, data.shared[index]);
+  const said = (index, kind, quote) => make("p", { class: kind }, data.shared[index], ...(quote ? [" ", quoteLink(quote)] : []));
   const [word, style] = row.passed == null ? ["no verdict", "warning"] : row.passed ? ["pass", "good"] : ["fail", "bad"];
   const reasons = [
     make("p", {}, make("strong", { class: "score" }, row.score == null ? "Unscored" : figure(row.score)), " ",
       make("span", { class: `badge caims-${style}` }, word)),
-    ...row.reasons.map((index, n) => said(index, n < row.faults ? "fault" : "")),
+    ...row.reasons.map((index, n) => said(index, n < row.faults ? "fault" : "", row.quotes[n])),
     ...row.notices.map((index) => said(index, "caveat")),
   ];
   const details = [...subscores(data, row), said(row.origin, "soft")];
@@ -93,5 +107,3 @@ export function drawVerdicts() {
     source.replaceWith(data.rows ? opened(data, data.rows[0]) : make("div", {}, ...data.map(part)));
   }
 }
-
-drawVerdicts();

@@ -2,15 +2,19 @@
 
 import hashlib
 import hmac
+import secrets
 import time
 from contextlib import suppress
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
+from sqlalchemy import Connection, delete, select
 from starlette.requests import HTTPConnection
 
 from caims_evals.server.config import KEYS, Config, is_loopback
 from caims_evals.server.errors import Refusal
+from caims_evals.server.storage.database import insert_into
+from caims_evals.server.storage.tables import now, sign_outs
 
 COOKIE, COOKIE_SECONDS = "caims_sign_in", 7 * 86400
 
@@ -24,15 +28,16 @@ class Access:
 
     def __init__(self, config: Config) -> None:
         self._config, self._keys = config, [_hash(key) for key in config.keys or ()]
+        self._score_keys = [_hash(key) for key in config.score_keys or ()]
         self._names = {name.lower() for name in config.allowed_hosts}
 
     def number_of(self, key: str) -> int | None:
         return self._match([_hash(key.strip())] * len(self._keys), self._keys)
 
-    def cookie_for(self, number: int, expires: int | None = None) -> str:
+    def cookie_for(self, number: int, stamp: str | None = None) -> str:
         """It does not hold the key, and stops working when the key is withdrawn."""
-        expires = int(time.time()) + COOKIE_SECONDS if expires is None else expires
-        return f"{expires}.{hmac.digest(self._keys[number], b'%d' % expires, 'sha256').hex()}"
+        stamp = stamp or f"{int(time.time()) + COOKIE_SECONDS}.{secrets.token_hex(12)}"
+        return f"{stamp}.{hmac.digest(self._keys[number], _hash(stamp), 'sha256').hex()}"
 
     def admit(self, request: HTTPConnection, *, is_open: bool) -> int | None:
         """Return the number of the caller's key, if there are keys, or raise."""
@@ -43,23 +48,33 @@ class Access:
         if is_open:
             self._check_origin(request)
             return None
-        if not self._keys:
+        if not (self._keys or self._score_keys):
             raise Refusal(503, "AUTH_MISCONFIGURED", f"{KEYS} is set, and holds no key.")
         scheme, _, key = request.headers.get("authorization", "").partition(" ")
         if key := key if scheme.lower() == "bearer" else request.headers.get("x-api-key", ""):
-            number = self.number_of(key.encode("latin-1").decode(errors="replace"))
+            key = key.encode("latin-1").decode(errors="replace")
+            number = self._scorer(key, request) if (own := self.number_of(key)) is None else own
         elif (number := self._signed_in(request.cookies.get(COOKIE, ""))) is not None:
             self._check_origin(request)
+            request.scope["sign_in"] = request.cookies[COOKIE].rpartition(".")[0]
         if number is None:
-            message = "Send a valid key, as `Authorization: Bearer KEY` or in `x-api-key`."
-            raise Refusal(401, "UNAUTHORIZED", message, {"www-authenticate": "Bearer"})
+            raise unauthorized()
         return number
+
+    def _scorer(self, key: str, request: HTTPConnection) -> int | None:
+        number = self._match([_hash(key.strip())] * len(self._score_keys), self._score_keys)
+        if number is None:
+            return None
+        if (request.scope["method"], request.scope["path"]) != ("POST", "/api/score"):
+            raise Refusal(403, "FORBIDDEN", "This key may call only POST /api/score.")
+        return len(self._keys) + number
 
     def _signed_in(self, cookie: str) -> int | None:
         expires = cookie.partition(".")[0]
         if not (expires.isdecimal() and len(expires) < 20 and int(expires) > time.time()):
             return None
-        valid = [_hash(self.cookie_for(n, int(expires))) for n in range(len(self._keys))]
+        stamp = cookie.rpartition(".")[0]
+        valid = [_hash(self.cookie_for(n, stamp)) for n in range(len(self._keys))]
         return self._match([_hash(cookie)] * len(valid), valid)
 
     @staticmethod
@@ -89,3 +104,23 @@ class Access:
             is_own = is_own and origin.partition("://")[2] == request.headers.get("host")
         if not is_own:
             raise Refusal(403, "FORBIDDEN", "A page of another site cannot use this server.")
+
+
+def unauthorized() -> Refusal:
+    message = "Send a valid key, as `Authorization: Bearer KEY` or in `x-api-key`."
+    return Refusal(401, "UNAUTHORIZED", message, {"www-authenticate": "Bearer"})
+
+
+def sign_out(connection: Connection, stamp: str) -> None:
+    """A copy of the cookie is refused from now on, by every process."""
+    connection.execute(delete(sign_outs).where(sign_outs.c.expires_at < now()))
+    ended = insert_into(connection, sign_outs).values(
+        stamp=stamp, expires_at=now() + 1000 * COOKIE_SECONDS
+    )
+    connection.execute(ended.on_conflict_do_nothing())
+
+
+def is_signed_out(connection: Connection, stamp: str) -> bool:
+    return (
+        connection.execute(select(sign_outs).where(sign_outs.c.stamp == stamp)).first() is not None
+    )

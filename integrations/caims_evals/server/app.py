@@ -1,7 +1,8 @@
 """Puts the routes, the guard and the background work together."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from functools import partial
 from http import HTTPStatus
 from typing import Any
 
@@ -13,11 +14,23 @@ from starlette.exceptions import HTTPException
 from caims_core import DISCLAIMER
 from caims_core._base import __version__
 from caims_evals.server.access import Access
+from caims_evals.server.analysing import end_lost_jobs
 from caims_evals.server.api import debates, score, sessions
 from caims_evals.server.api.envelope import failure
+from caims_evals.server.catching_up import score_waiting
 from caims_evals.server.errors import Refusal, invalid
 from caims_evals.server.guard import Guard
-from caims_evals.server.pages import chat, dashboard, entrance, rendering, runs
+from caims_evals.server.importing import drop_unfinished_runs
+from caims_evals.server.pages import (
+    analyses,
+    chat,
+    comparing,
+    dashboard,
+    entrance,
+    rendering,
+    review,
+    runs,
+)
 from caims_evals.server.pages import debates as debate_pages
 from caims_evals.server.rates import Rates
 from caims_evals.server.services import Services
@@ -58,6 +71,9 @@ def routes() -> FastAPI:
         dashboard,
         debate_pages,
         runs,
+        review,
+        comparing,
+        analyses,
     ):
         app.include_router(part.router)
     app.mount("/static", rendering.STATIC)
@@ -67,7 +83,9 @@ def routes() -> FastAPI:
 def create_app(services: Services) -> FastAPI:
     app = routes()
     app.state.services, app.state.access = services, Access(services.config)
-    app.add_middleware(Guard, app.state.access, Rates(services.config.rate_limit), _reply_to)
+    limit = services.config.rate_limit
+    rates = Rates(0 if limit is None and services.config.is_private else limit)
+    app.add_middleware(Guard, app.state.access, rates, _reply_to)
     return app
 
 
@@ -75,7 +93,10 @@ def create_app(services: Services) -> FastAPI:
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     services: Services = app.state.services
     async with anyio.create_task_group() as background:
+        services.background = background
         background.start_soon(services.claims.keep_alive)
+        for recover in (drop_unfinished_runs, end_lost_jobs, score_waiting):
+            services.start(recover.__name__, partial(recover, services))
         if services.webhooks:
             background.start_soon(services.webhooks.send_forever)
         yield
@@ -92,7 +113,7 @@ def _reply_to(request: Request, refusal: Refusal) -> Response:
 
 async def _refused(request: Request, error: Any) -> Response:
     if isinstance(error, RequestValidationError):
-        named = (f"{_field(one['loc'])}: {one['msg']}" for one in error.errors()[:5])
+        named = (f"{_field(one['loc'])}: {_problem(one)}" for one in error.errors()[:5])
         error = invalid(f"{'; '.join(named)}.")
     elif not isinstance(error, Refusal):
         code = (
@@ -100,6 +121,10 @@ async def _refused(request: Request, error: Any) -> Response:
         )
         error = Refusal(error.status_code, code, f"{error.detail}.", error.headers)
     return _reply_to(request, error)
+
+
+def _problem(error: Mapping[str, Any]) -> str:
+    return "it cannot be blank" if error.get("ctx") == {"pattern": r"\S"} else str(error["msg"])
 
 
 def _field(place: tuple[str | int, ...]) -> str:

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 import anyio
-from sqlalchemy import Connection, delete, update
+from sqlalchemy import Connection, delete, select, update
 from sqlalchemy.exc import SQLAlchemyError
 
 from caims_evals.server.storage.database import Database, insert_into
@@ -39,6 +39,11 @@ class Claims:
             self._users[name] -= 1
             if not self._users[name]:
                 del self._users[name], self._locks[name]
+
+    def is_held(self, connection: Connection, *parts: object) -> bool:
+        """Whether any process is doing that work."""
+        held = select(claims).where(claims.c.name == digest(*parts), claims.c.expires_at > now())
+        return digest(*parts) in self._locks or connection.execute(held).first() is not None
 
     async def keep_alive(self) -> None:
         while self._database.is_shared:

@@ -1,15 +1,18 @@
 """Chats, and verdicts that are kept under sessions. An answer is stored before it is judged."""
 
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, Literal
 
 from sqlalchemy import Connection, Row
 
-from caims_core import Interaction, Message, Request, Verdict
+from caims_core import Interaction, Message, Request, Scorer, Verdict
 from caims_core._base import clipped
+from caims_core._judge import differences
 from caims_evals.server.claims import digest
 from caims_evals.server.errors import Refusal
-from caims_evals.server.models import Choice
+from caims_evals.server.models import CUT_OFF, Choice
 from caims_evals.server.services import Services
 from caims_evals.server.storage import sessions, verdicts
 from caims_evals.server.storage.sessions import StoredExchange
@@ -32,7 +35,7 @@ async def chat(
     model: str | None,
     request_key: str | None,
     *,
-    scored: bool,
+    scoring: Literal["now", "soon", "never"],
 ) -> Answered:
     """The messages of a session take turns. One that was just answered is not asked again."""
     database = services.database
@@ -41,10 +44,12 @@ async def chat(
     async with services.claims.hold("chat", session_id or request_key or name):
         said = await database.read(_earlier_answer, session_id, seen, text, request_key)
         if said is None:
-            said = await _ask(services, name, session_id is None, text, model, request_key)
-    if not scored:
-        return Answered(said, None)
-    return Answered(said, await score_answer(services, said.session_id, said.id))
+            is_new, is_scored = session_id is None, scoring != "never"
+            said = await _ask(services, name, is_new, text, model, request_key, is_scored)
+    score = partial(score_answer, services, said.session_id, said.id, again=False)
+    if scoring == "soon":
+        services.start(said.id, score)
+    return Answered(said, await score() if scoring == "now" else None)
 
 
 def _earlier_answer(
@@ -64,6 +69,7 @@ async def _ask(
     text: str,
     model: str | None,
     request_key: str | None,
+    is_scored: bool,
 ) -> Row[Any]:
     history: tuple[Message, ...] = ()
     if not is_new:
@@ -76,13 +82,16 @@ async def _ask(
         messages=(*history, Message(role="user", content=text)),
         max_tokens=_LOCAL_TOKENS if speaker.in_process else _TOKENS,
     )
-    answer, usage = await services.models.speak(speaker, request)
+    answer, usage, cut_off = await services.models.speak(speaker, request)
 
     def store(connection: Connection) -> Row[Any]:
         if is_new:
             sessions.create(connection, name, clipped(text, _TITLE), speaker.name)
-        exchange = StoredExchange(new_id(), text, answer, speaker.name, usage, request_key)
-        return sessions.add_exchange(connection, name, exchange)
+        exchange = StoredExchange(new_id(), text, answer, speaker.name, usage, request_key, cut_off)
+        said = sessions.add_exchange(connection, name, exchange)
+        if is_scored and (waiting := services.models.waiting(_row_of(connection, said))):
+            sessions.set_verdict(connection, said, waiting)
+        return said
 
     return await services.database.write(store)
 
@@ -92,53 +101,83 @@ def _history(connection: Connection, session: str, end: int) -> tuple[Message, .
     return tuple(Message(role=one.role, content=one.content) for one in earlier)
 
 
-async def score_answer(services: Services, session: str, name: str) -> Verdict:
+async def score_answer(
+    services: Services, session: str, name: str, *, again: bool = True
+) -> Verdict:
     """Judge a stored answer, as it was first given to the judge if it ever was."""
     async with services.claims.hold("answer", name):
-        said, row, scope = await services.database.read(_as_judged, session, name)
-        verdict = await services.models.score(row, services.models.scorer(Choice(scope=scope)))
+        said, row, old = await services.database.read(_as_judged, session, name)
+        if old is not None and old.score is not None and not again:
+            return old
+        scorer = services.models.scorer(Choice(scope=old.provenance.scope if old else None))
+        verdict = await services.models.score(row, scorer)
         about = {"sessionId": session, "messageId": name}
-        try:
+        with suppress(Refusal):  # the session was deleted meanwhile
             await services.record(verdict, about, lambda c: sessions.set_verdict(c, said, verdict))
-        except Refusal:  # the session was deleted meanwhile
-            return verdict
     return verdict
 
 
 def _as_judged(
     connection: Connection, session: str, name: str
-) -> tuple[Row[Any], Interaction, str | None]:
-    said = sessions.answer(connection, session, name)
-    if (old := verdicts.by_id(connection, [name]).get(name)) and old.interaction:
-        return said, old.interaction, old.provenance.scope
-    (asked,) = sessions.messages_from(connection, session, said.place - 1, said.place)
-    row = Interaction(
-        id=name,
+) -> tuple[Row[Any], Interaction, Verdict | None]:
+    said, old = (
+        sessions.answer(connection, session, name),
+        verdicts.by_id(connection, [name]).get(name),
+    )
+    return said, (old and old.interaction) or _row_of(connection, said), old
+
+
+def _row_of(connection: Connection, said: Row[Any]) -> Interaction:
+    (asked,) = sessions.messages_from(connection, said.session_id, said.place - 1, said.place)
+    return Interaction(
+        id=said.id,
         question=asked.content,
         response=said.content,
-        history=_history(connection, session, asked.place),
-        conversation_id=session,
+        history=_history(connection, said.session_id, asked.place),
+        conversation_id=said.session_id,
         turn=said.place // 2 + 1,
         metadata={"model": said.model},
+        caveats=(CUT_OFF,) * bool(said.cut_off),
     )
-    return said, row, None
 
 
-async def keep(services: Services, verdict: Verdict, session: str, message_id: str | None) -> str:
-    """Store a caller's own exchange, once however often it is sent. Return the answer's id."""
-    row = verdict.interaction
-    assert row is not None
-    name = digest(session, message_id, row.model_dump_json())[:24]
+async def score_and_keep(
+    services: Services,
+    row: Interaction,
+    scorer: Scorer,
+    session: str,
+    message_id: str | None,
+    key: str | None,
+) -> tuple[Verdict, str]:
+    """Store a caller's own exchange, and return the verdict with the answer's id.
+
+    Sent again with its ``message_id`` or its idempotency key, it is stored and paid for once.
+    """
+    is_named = message_id or key
+    name = digest(session, is_named, row.model_dump_json())[:24] if is_named else new_id()
 
     def store(connection: Connection) -> bool:
         sessions.create(connection, session, clipped(row.question, _TITLE), None)
-        said = sessions.add_exchange(
-            connection, session, StoredExchange(name, row.question, row.response)
-        )
+        exchange = StoredExchange(name, row.question, row.response)
+        said = sessions.add_exchange(connection, session, exchange)
         place = {"id": message_id or name, "conversation_id": session, "turn": said.place // 2 + 1}
         changes = {"id": place["id"], "interaction": row.model_copy(update=place)}
         return sessions.set_verdict(connection, said, verdict.model_copy(update=changes))
 
-    about = {"sessionId": session, "messageId": name, "callersMessageId": message_id}
-    await services.record(verdict, about, store)
-    return name
+    is_shared = is_named and services.database.is_shared  # one process shares its calls anyway
+    async with services.claims.hold("answer", name) if is_shared else nullcontext():
+        old = (
+            (await services.database.read(verdicts.by_id, [name])).get(name) if is_shared else None
+        )
+        if old is not None and _is_enough(old, scorer):
+            return old, name
+        verdict = await services.models.score(row, scorer)
+        about = {"sessionId": session, "messageId": name, "callersMessageId": message_id}
+        await services.record(verdict, about, store)
+    return verdict, name
+
+
+def _is_enough(old: Verdict, scorer: Scorer) -> bool:
+    is_whole = len(old.readings) == len(scorer.models) * scorer.settings.samples
+    lacks_check = scorer.settings.check_citations and old.citations is None
+    return is_whole and not (lacks_check or differences(old.provenance, scorer.provenance))

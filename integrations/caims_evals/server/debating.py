@@ -52,7 +52,7 @@ def moves_of(debate: Row[Any], turns: list[Turn], rounds: int | None = None) -> 
 
 
 async def advance(
-    services: Services, name: str, rounds: int | None, request_key: str | None
+    services: Services, name: str, rounds: int | None, model: str | None, request_key: str | None
 ) -> tuple[Stored, int]:
     """Return the debate and the new turn's place. Requests that overlap get the same turn."""
     seen = (await services.database.read(debates.get, name)).turns
@@ -61,13 +61,17 @@ async def advance(
         repeated = (one.place for one in stored.records if request_key == one.request_key)
         place = next(repeated, stored.debate.turns) if request_key else seen
         if place == stored.debate.turns:
-            await _speak(services, stored, rounds, request_key)
+            await _speak(services, stored, rounds, model, request_key)
             await score_turn(services, name, place)
         return await services.database.read(debates.whole, name), place
 
 
 async def _speak(
-    services: Services, stored: Stored, rounds: int | None, request_key: str | None
+    services: Services,
+    stored: Stored,
+    rounds: int | None,
+    chosen: str | None,
+    request_key: str | None,
 ) -> None:
     debate, turns = stored.debate, stored.turns
     if debate.is_concluded:
@@ -75,14 +79,32 @@ async def _speak(
     rounds = max(rounds or debate.rounds, turns[-1].round if turns else 1)
     if not (left := moves_of(debate, turns, rounds)[len(turns) :]):
         raise Refusal(400, "DEBATE_NOT_ACTIVE", f"No turn is left within {rounds} rounds.")
-    move, model = left[0], services.models.speaker(debate.model)
+    move, model = left[0], services.models.speaker(chosen or debate.model)
     persona, seen = persona_of(move.speaker), turns[: move.sees]
     request = request_for(debate.topic, persona, move.name, seen, local=model.in_process)
-    text, usage = await services.models.speak(model, request)
-    turn = Turn(round=move.round, speaker=move.speaker, move=move.name, model=model.name, text=text)
+    text, usage, cut_off = await services.models.speak(model, request)
+    turn = Turn(
+        round=move.round,
+        speaker=move.speaker,
+        move=move.name,
+        model=model.name,
+        text=text,
+        cut_off=cut_off,
+    )
+    waiting = services.models.waiting(
+        interaction_for(debate.topic, persona, turn, seen, len(turns) + 1)
+    )
     is_last = len(moves_of(debate, [*turns, turn], rounds)) == len(turns) + 1
     await services.database.write(
-        debates.add_turn, debate.id, turn, usage, request_key, rounds=rounds, is_concluded=is_last
+        debates.add_turn,
+        debate.id,
+        turn,
+        usage,
+        request_key,
+        waiting,
+        rounds=rounds,
+        is_concluded=is_last,
+        model=model.name,
     )
 
 
@@ -108,5 +130,5 @@ def saved_form(stored: Stored) -> Debate:
         stored.turns,
         failure=None if debate.is_concluded else "it has not ended yet",
         spoken=total_usage(Usage(**record.usage) for record in stored.records),
-        mock_speaker=debate.model == "mock",
+        mock_speaker=any(one == "mock" for one in (debate.model, *(t.model for t in stored.turns))),
     )

@@ -3,19 +3,18 @@
 import logging
 import re
 import time
-import traceback
 from collections.abc import Callable
 
-from sqlalchemy.exc import SQLAlchemyError
 from starlette.datastructures import MutableHeaders
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from caims_evals.server.access import Access
-from caims_evals.server.errors import Refusal
+from caims_evals.server.access import Access, is_signed_out, unauthorized
+from caims_evals.server.errors import Refusal, logged
 from caims_evals.server.rates import Rates
+from caims_evals.server.storage.database import Database
 
 logger = logging.getLogger("caims.server")
 MOST_BYTES, MOST_UPLOADED = 16_000_000, 1_000_000_000
@@ -65,12 +64,16 @@ class Guard:
 
         try:
             headers |= self._admit(request)
+            if stamp := scope.get("sign_in"):
+                database: Database = request.app.state.services.database
+                if await database.read(is_signed_out, stamp):
+                    raise unauthorized()
             await RequestBodyLimitMiddleware(self._app, most)(scope, receive, send_in_our_form)
             if is_too_large:
                 problem = f"A body can hold {most:,} bytes, and this has more."
                 raise Refusal(413, "PAYLOAD_TOO_LARGE", problem)
         except Exception as error:
-            refusal = error if isinstance(error, Refusal) else _logged(error)
+            refusal = error if isinstance(error, Refusal) else logged(error)
             if not status:
                 await self._refuse(request, refusal)(scope, receive, send_with_headers)
         route = getattr(scope.get("route"), "path", "-")  # the address itself can hold users' text
@@ -92,16 +95,3 @@ class Guard:
         )
         caller = f"key {key}" if key is not None else request.client.host if request.client else ""
         return self._rates.count(f"{request.method} {path}", caller)
-
-
-def _logged(error: Exception) -> Refusal:
-    """An error's own message can quote the judged text, so only its kind and place are logged."""
-    if isinstance(error, SQLAlchemyError):
-        logger.error("The database failed (%s).", type(getattr(error, "orig", error)).__name__)
-        return Refusal(503, "DATABASE_UNAVAILABLE", "The database does not answer. Try again.")
-    logger.error(
-        "%s at\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
-    )
-    return Refusal(
-        500, "INTERNAL_ERROR", "This is a bug in caims-evals. The server's log has more."
-    )

@@ -1,14 +1,17 @@
 """Opens a file of saved results as a run."""
 
 import hashlib
+import sys
+import tempfile
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from anyio import to_thread
 from sqlalchemy import Connection
 
 from caims_core import Verdict
@@ -17,7 +20,8 @@ from caims_core._judge import NO_TEXT_CAVEAT, differences, wording
 from caims_core._runs import Summary, pass_rate_lines, summary_caveats, usual_groups
 from caims_core.trust._internal import is_usable
 from caims_evals.readers.saved import saved_result
-from caims_evals.server.storage import runs, search, verdicts
+from caims_evals.server.services import Services
+from caims_evals.server.storage import labels, runs, search, verdicts
 from caims_evals.server.storage.database import Database
 
 SEED = 0  # that of `caims sample`
@@ -33,20 +37,43 @@ def id_of_file(path: Path) -> str:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def open_run(database: Database, path: Path, name: str) -> None:
+@contextmanager
+def scratch_file() -> Iterator[Path]:
+    """On Linux it has no name in any folder, so not even a killed server leaves it behind."""
+    with (
+        tempfile.NamedTemporaryFile()
+        if sys.platform != "linux"
+        else tempfile.TemporaryFile() as file
+    ):
+        yield Path(f"/proc/self/fd/{file.fileno()}" if sys.platform == "linux" else file.name)
+
+
+async def drop_unfinished_runs(services: Services) -> None:
+    """A server that was killed during an upload leaves some of its rows."""
+    database = services.database
+    for name in await database.read(runs.unfinished):
+        async with services.claims.hold("run", name):
+            if await database.read(runs.find, name) is None:
+                await database.write(runs.remove, name)
+                await to_thread.run_sync(database.empty_log)
+
+
+def open_run(database: Database, path: Path, name: str, title: str) -> None:
     """It is stored in many short transactions, and is seen only after the last."""
     if database.read_now(runs.find, name):
         return
     result = saved_result(path)
-    database.write_now(runs.begin, name, path.name)
+    database.write_now(runs.begin, name, title)
     try:
         if isinstance(result, Analysis):
             rows, summary = 0, {"analysis": result.model_dump(mode="json")}
         else:
             rows, summary = _store(database, name, result)
+        database.write_now(labels.follow, name)
         database.write_now(runs.finish, name, rows, summary)
     except BaseException:
         database.write_now(runs.remove, name)
+        database.empty_log()
         raise
 
 
@@ -70,13 +97,11 @@ def _store(database: Database, name: str, read: Iterator[Verdict]) -> tuple[int,
         "origin": f"Judge {wording.judge_names(summary.first)}, rubric {origin.rubric}",
         "lead": [line.text for line in lead if isinstance(line, Line)],
         "caveats": caveats + summary_caveats(summary)[:20],
-        "threshold": None if unlike else origin.scoring.pass_mark,
-        **database.read_now(_sums, name),
+        **database.read_now(sums_of, search.Filter(run=name)),
     }
 
 
-def _sums(connection: Connection, name: str) -> dict[str, Any]:
-    every = search.Filter(run=name)
+def sums_of(connection: Connection, every: search.Filter) -> dict[str, Any]:
     counts = asdict(search.counts_of(connection, every))
     return {"totals": search.totals_of(connection, every), "counts": counts}
 

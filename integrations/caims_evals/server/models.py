@@ -5,11 +5,21 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
-from caims_core import ConfigError, Interaction, Request, Scorer, Usage, Verdict
-from caims_core._base import in_thread, is_given
-from caims_core._judge import SET_UP
-from caims_core._models import Backend, Call, Caller, Quota, require_prices, shared_model
+from caims_core import ConfigError, Interaction, Provenance, Request, Scorer, Usage, Verdict
+from caims_core._base import cached_in, in_thread, is_given
+from caims_core._judge import NOT_RUN, SET_UP
+from caims_core._models import (
+    Backend,
+    Call,
+    Caller,
+    Deadline,
+    MemoryCache,
+    Quota,
+    require_prices,
+    shared_model,
+)
 from caims_core.debate._internal import spoken
 from caims_evals.server.budget import DailyBudget
 from caims_evals.server.config import Config
@@ -18,6 +28,7 @@ from caims_evals.server.storage.database import Database
 
 logger = logging.getLogger("caims.server")
 _CALLS_AT_ONCE = 128
+CUT_OFF = "The answer stopped at the token limit."
 
 
 @dataclass(frozen=True)
@@ -31,9 +42,16 @@ class Choice:
     scope: str | None = None
 
 
+class Spoken(NamedTuple):
+    text: str
+    usage: Usage
+    cut_off: bool
+
+
 class Models:
     def __init__(self, config: Config, database: Database) -> None:
-        self._config, settings = config, config.settings
+        self._config, self.cache = config, MemoryCache(config.settings.cache_dir)
+        self.settings = settings = cached_in(self.cache, config.settings)
         self.judges = [shared_model(name, settings) for name in config.judges]
         self.speakers = [shared_model(name, settings) for name in config.models]
         self.speakers = self.speakers or self.judges[:1]
@@ -43,6 +61,9 @@ class Models:
         self._quota.warms_up = False  # a caller is waiting, and steady traffic keeps the cache warm
         if settings.max_cost is not None:
             self._quota.budget = DailyBudget(settings.max_cost, database)
+        self.job_quota = Quota(settings)
+        """An analysis shares the budget and the pace, but leaves the callers their slots."""
+        self.job_quota.budget, self.job_quota.pace = self._quota.budget, self._quota.pace
         self._scorers: dict[object, Scorer] = {}
         if self.judges:
             self.scorer(Choice(ensemble=len(self.judges) > 1))
@@ -67,25 +88,45 @@ class Models:
         changes = {name: value for name, value in asked.items() if value is not None}
         changes |= {"check_citations": True} if choice.check_citations else {}
         if (key := (*judges, *changes.items())) not in self._scorers:
-            settings = self._config.settings.model_copy(update=changes)
+            settings = self.settings.model_copy(update=changes)
             self._scorers[key] = Scorer(judges, rubric=self._config.rubric, settings=settings)
         return self._scorers[key]
 
     async def score(self, row: Interaction, scorer: Scorer) -> Verdict:
         """A refused key or spent credit gives an unscored verdict too, and the server goes on."""
         try:
-            verdict = await scorer.for_run(self._quota).score_async(row)
+            verdict = await scorer.for_run(
+                self._quota, deadline=self._deadline(scorer.models)
+            ).score_async(row)
         except ConfigError as error:
             verdict = scorer.unscored(row, SET_UP, str(error))
         for kind in {failure.kind for failure in verdict.failures}:
             logger.warning("A judge failed (%s). The caller was given the details.", kind)
         return verdict
 
-    async def speak(self, model: Backend, request: Request) -> tuple[str, Usage]:
+    def waiting(self, row: Interaction) -> Verdict | None:
+        """Return what stands for an answer's verdict until the judge has read it."""
+        why = "The judge has not read it yet."
+        return self.scorer(Choice()).unscored(row, NOT_RUN, why) if self.judges else None
+
+    def offered(self, saved: Provenance) -> list[Backend]:
+        """Return a run's own judges if the operator offers them all, and else the default one."""
+        own = [model for model in self.judges if model.name in {one.name for one in saved.judges}]
+        return own if len(own) == len(saved.judges) else [_among(self.judges, None, "judge")]
+
+    def _deadline(self, models: Sequence[Backend]) -> Deadline | None:
+        """It covers the queue and every retry. A model in this process cannot hang on a network."""
+        if any(model.in_process for model in models):
+            return None
+        return Deadline(time.monotonic() + self.settings.timeout, "The server's is CAIMS_TIMEOUT.")
+
+    async def speak(self, model: Backend, request: Request) -> Spoken:
         """The same request within the same hour gets the cached reply, so a retry is free."""
         call = Call(model, request, int(time.time() // 3600), spoken)
         try:
-            asking = partial(Caller(self._config.settings, self._quota).ask, call)
+            asking = partial(
+                Caller(self.settings, self._quota, deadline=self._deadline([model])).ask, call
+            )
             outcome = await in_thread(asking, self._quota.workers())
             cause = f"({outcome.error.kind}): {outcome.error}" if outcome.error else ""
         except ConfigError as error:
@@ -95,7 +136,9 @@ class Models:
                 "A model failed %s). The caller was given the details.", cause.partition(")")[0]
             )
             raise Refusal(503, "MODEL_UNAVAILABLE", f"{model.name} failed {cause}")
-        return outcome.value, outcome.usage
+        return Spoken(
+            outcome.value, outcome.usage, bool(outcome.reply and outcome.reply.stop == "length")
+        )
 
 
 def _among(models: Sequence[Backend], name: str | None, what: str) -> Backend:

@@ -11,14 +11,15 @@ from limits.strategies import FixedWindowRateLimiter
 from caims_evals.server.errors import Refusal
 
 SIGN_IN = "POST /sign-in"
-DEFAULTS = {  # the original's, and then ours
-    "POST /api/chat": 30,
-    "POST /api/score": 20,
+DEFAULTS = {  # mostly the original's, whose 20 scores a minute would fail an eval run
+    "POST (/api)?/chat": 30,
+    "POST /api/score": 3000,
     "POST /api/session": 10,
     "POST /api/debate": 10,
     "POST /api/debate/[^/]+": 20,
     "GET /api/session": 60,
     "POST /api/(session|debate)/.+/score": 30,
+    "POST /(jobs|rows/score)": 10,
     SIGN_IN: 10,
 }
 

@@ -10,7 +10,7 @@ import uvicorn
 from caims_core import DISCLAIMER, ConfigError
 from caims_core._base import printable
 from caims_evals.server.app import create_app
-from caims_evals.server.config import KEYS, Config
+from caims_evals.server.config import KEYS, SCORE_KEYS, Config
 from caims_evals.server.importing import id_of_file, open_run
 from caims_evals.server.services import Services
 
@@ -24,13 +24,17 @@ def serve(config: Config, say: Callable[[str], None]) -> None:
     for path in config.results:
         name = id_of_file(path)
         say(printable(f"Opening {path}"))
-        open_run(services.database, path, name)
+        open_run(services.database, path, name, str(path))
     host = f"[{config.host}]" if ":" in config.host else config.host
     models = services.models
     judges, speakers = (
         ", ".join(m.name for m in some) or "none" for some in (models.judges, models.speakers)
     )
-    keys = f"one of {KEYS} is needed" if config.needs_key else "none is asked for"
+    keys = (
+        f"one of {KEYS}{f' or {SCORE_KEYS}' * bool(config.score_keys)} is needed"
+        if config.needs_key
+        else "none is asked for"
+    )
     _log_requests()
     say(
         f"Serving on http://{host}:{listener.getsockname()[1]} (Ctrl-C stops it)\n"

@@ -17,6 +17,7 @@ from standardwebhooks import Webhook
 from caims_core import DISCLAIMER, Verdict
 from caims_core._judge import DRIFT
 from caims_core._runs import figure
+from caims_evals.server.chat_messages import chat_service, in_form_of
 from caims_evals.server.config import WebhookConfig
 from caims_evals.server.storage.database import Database
 from caims_evals.server.storage.tables import new_id, now, outbox
@@ -29,7 +30,8 @@ _TEXT_CHARS = 1000  # so that an event stays under 20 kB, however its text is es
 
 class Webhooks:
     def __init__(self, config: WebhookConfig, database: Database) -> None:
-        self._config, self._database, self._signer = config, database, Webhook(config.secret)
+        self._config, self._database = config, database
+        self._signer = None if chat_service(config.url) else Webhook(config.secret)
         self._is_gone = False
 
     def events(self, verdict: Verdict, about: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -80,13 +82,15 @@ class Webhooks:
                 await anyio.sleep(0 if due else _POLL_SECONDS)
 
     async def _deliver(self, client: httpx2.AsyncClient, entry: Row[Any]) -> None:
-        body, at = json.dumps(entry.event, ensure_ascii=False), datetime.now(UTC)
+        body = json.dumps(in_form_of(self._config.url, entry.event), ensure_ascii=False)
+        at = datetime.now(UTC)
         headers = {
             "content-type": "application/json",
             "webhook-id": entry.id,
             "webhook-timestamp": str(int(at.timestamp())),
-            "webhook-signature": self._signer.sign(entry.id, at, body),
         }
+        if self._signer:
+            headers["webhook-signature"] = self._signer.sign(entry.id, at, body)
         status, asked = 0, ""
         with anyio.move_on_after(_SECONDS), suppress(httpx2.HTTPError, httpx2.InvalidURL):
             async with client.stream(
@@ -110,6 +114,13 @@ def enqueue(connection: Connection, events: Sequence[Mapping[str, Any]]) -> None
     for event in events:
         own = {"id": f"msg_{new_id()}", "created_at": now(), "due_at": now(), "attempts": 0}
         connection.execute(outbox.insert(), own | {"event": event})
+
+
+def withdraw(connection: Connection, owner: str, name: str) -> None:
+    """Events that still wait can hold the text of a session or debate that is being deleted."""
+    for entry in connection.execute(select(outbox)).all():
+        if entry.event["data"].get(f"{owner}Id") == name:
+            connection.execute(delete(outbox).where(outbox.c.id == entry.id))
 
 
 def _make_all_due(connection: Connection) -> None:

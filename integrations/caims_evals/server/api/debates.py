@@ -9,7 +9,7 @@ from sqlalchemy import Row
 from typing_extensions import TypedDict
 
 from caims_core.debate._internal import CHAIR
-from caims_evals.server import debating
+from caims_evals.server import debating, deleting
 from caims_evals.server.api.envelope import (
     Body,
     RequestKey,
@@ -77,6 +77,7 @@ class DebateTurn(TypedDict):
     round: int
     move: str
     content: str
+    cutOff: bool
     tokenCount: int | None
     debateId: str
     agentId: str
@@ -119,6 +120,8 @@ class NewDebate(Body):
 class Advancing(Body):
     max_turns: Rounds | None = None
     """Changes the debate's number of rounds."""
+    model: Name | None = None
+    """Changes the model that speaks."""
 
 
 def _status(debate: Row[Any]) -> Status:
@@ -179,6 +182,7 @@ def _turn(stored: Stored, place: int) -> Json:
         "round": turn.round,
         "move": turn.move,
         "content": turn.text,
+        "cutOff": turn.cut_off,
         "tokenCount": tokens(record.usage)["outputTokens"],
         "debateId": stored.debate.id,
         "agent": _who(turn.speaker),
@@ -226,7 +230,8 @@ async def advance_debate(
     name: DebateId, server: Server, key: RequestKey, body: Advancing | None = None
 ) -> Response:
     """Runs and scores the next turn. Requests that overlap get the same turn."""
-    stored, place = await debating.advance(server, name, body.max_turns if body else None, key)
+    body = body or Advancing()
+    stored, place = await debating.advance(server, name, body.max_turns, body.model, key)
     later = debating.moves_of(stored.debate, stored.turns)[len(stored.turns) :]
     left = [move for move in later if move.speaker != CHAIR]
     return success(
@@ -242,8 +247,8 @@ async def advance_debate(
 
 @router.delete("/debate/{id}", **gives(Deleted))
 async def delete_debate(name: DebateId, server: Server) -> Response:
-    """Deletes a debate with its turns and verdicts."""
-    await server.database.write(debates.remove, name)
+    """Deletes a debate with its turns, its verdicts and their cached replies."""
+    await deleting.delete(server, "debate", name)
     return success({"id": name})
 
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Coroutine, Mapping
 from datetime import UTC, datetime
-from typing import Annotated, Any, Generic, Literal, TypeVar
+from typing import Annotated, Any, Generic, Literal, NotRequired, TypeVar
 
 from fastapi import APIRouter, Depends, Header, Path, Request, Response
 from fastapi.responses import StreamingResponse
@@ -36,6 +36,8 @@ class Success(TypedDict, Generic[T]):
 class Problem(TypedDict):
     code: str
     message: str
+    sessionId: NotRequired[str]
+    messageId: NotRequired[str]
 
 
 class FailureBody(TypedDict):
@@ -65,7 +67,7 @@ def success(data: object, status: int = 200) -> Response:
 
 
 def failure(refusal: Refusal) -> Response:
-    error = {"code": refusal.code, "message": jsonable(refusal.detail)}
+    error = {"code": refusal.code, "message": jsonable(refusal.detail), **refusal.more}
     return _enveloped({"success": False, "error": error}, refusal.status_code, refusal.headers)
 
 

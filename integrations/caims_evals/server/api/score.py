@@ -1,7 +1,6 @@
 """The routes that need no session: health, and scoring one answer."""
 
 import time
-from contextlib import nullcontext
 from typing import Annotated, Any, Literal
 
 from fastapi import Response
@@ -12,13 +11,14 @@ from caims_core import ConfigError, Interaction, Message, Verdict
 from caims_core._base import (
     __version__,
     describe_invalid,
+    dig,
     read_objects,
     request_in,
     with_media_marked,
 )
 from caims_core._judge import SET_UP, failure_sentences
 from caims_evals.server import conversations
-from caims_evals.server.api.envelope import Body, Server, gives, new_router, success
+from caims_evals.server.api.envelope import Body, RequestKey, Server, gives, new_router, success
 from caims_evals.server.api.scores import Scored, scored
 from caims_evals.server.errors import Refusal, invalid
 from caims_evals.server.models import Choice
@@ -56,6 +56,10 @@ class ScoreRequest(Body):
     """An expected answer."""
     criteria: Annotated[list[str], Field(max_length=50)] | str | None = None
     """Sentences that the response must meet."""
+    tools: Annotated[list[Any], Field(max_length=500)] | None = None
+    """The tools that the assistant was offered, in any usual vendor's shape."""
+    metadata: Annotated[dict[str, Any], Field(max_length=100)] | None = None
+    """Your own tags, such as a release, for the dashboard. The judge never sees them."""
     scope: Literal["turn", "conversation"] | None = None
     """`conversation` judges every assistant turn together."""
     store: bool = False
@@ -63,7 +67,7 @@ class ScoreRequest(Body):
     session_id: Name | None = None
     """With `store`, the session, which is made if it is new."""
     message_id: Name | None = None
-    """Your own id for the answer. Webhooks and the stored verdict carry it."""
+    """Your own id for the answer, under which it is stored only once. Webhooks carry it."""
     judge: Name | None = None
     """One of the server's judges. The default is its first."""
     ensemble: bool = False
@@ -75,6 +79,8 @@ class ScoreRequest(Body):
 
     def interaction(self) -> Interaction:
         rest: dict[str, Any] = self.model_dump(include={"context", "reference", "criteria"})
+        offered = self.tools or dig(self.messages, "tools")
+        rest |= {"metadata": self.metadata or {}, "tools": offered or ()}
         if self.messages is not None:
             if self.question or self.response or self.history or self.steps:
                 raise invalid("messages takes the place of question, response, history and steps.")
@@ -107,9 +113,12 @@ async def health(server: Server) -> Response:
 
 
 @router.post("/score", **gives(Scored))
-async def score(body: ScoreRequest, server: Server) -> Response:
-    """Scores one answer. If no judge gives a reading, the status is 503."""
-    began, session = time.monotonic(), body.session_id or new_id()
+async def score(body: ScoreRequest, server: Server, key: RequestKey) -> Response:
+    """Scores one answer. If no judge gives a reading, the status is 503.
+
+    With `store`, the answer is kept even then, and the error has its `sessionId` and `messageId`.
+    """
+    began, session = time.monotonic(), body.session_id or (key or new_id())[:24]
     if body.store and ("/" in session or not session.isprintable() or not session.strip(".")):
         raise invalid("sessionId: it must be printable, with no slash, to be part of an address.")
     try:
@@ -120,17 +129,26 @@ async def score(body: ScoreRequest, server: Server) -> Response:
         raise invalid(f"{describe_invalid(error)}.") from None
     except ConfigError as error:
         raise invalid(str(error)) from None
-    is_shared = server.database.is_shared  # within one process, the core shares calls itself
-    async with server.claims.hold("score", row.model_dump_json()) if is_shared else nullcontext():
-        verdict = await server.models.score(row, scorer)
     stored = {}
     if body.store:
-        name = await conversations.keep(server, verdict, session, body.message_id)
+        verdict, name = await conversations.score_and_keep(
+            server, row, scorer, session, body.message_id, key
+        )
         stored = {"sessionId": session, "messageId": name}
     else:
+        verdict = await server.models.score(row, scorer)
         await server.record(
             verdict, {"sessionId": body.session_id, "callersMessageId": body.message_id}
         )
-    require_score(verdict, ensemble=body.ensemble)
+    try:
+        require_score(verdict, ensemble=body.ensemble)
+    except Refusal as refusal:
+        refusal.detail += " The answer was stored without a score." * body.store
+        refusal.more.update(stored)
+        raise
+    private = {"policy": None, "rules": (), "rubric_file": None}  # the operator's, not a caller's
+    verdict = verdict.model_copy(
+        update={"provenance": verdict.provenance.model_copy(update=private)}
+    )
     as_ensemble = body.ensemble or (body.samples or 1) > 1
     return success(scored(verdict, since(began), as_ensemble=as_ensemble) | stored)

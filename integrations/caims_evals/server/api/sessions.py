@@ -1,7 +1,7 @@
 """The routes for chats and sessions."""
 
 import time
-from collections.abc import AsyncIterator
+from itertools import islice
 from typing import Annotated, Any, NotRequired
 
 from fastapi import Response
@@ -9,7 +9,7 @@ from pydantic import Field
 from sqlalchemy import Connection, Row
 from typing_extensions import TypedDict
 
-from caims_evals.server import conversations
+from caims_evals.server import conversations, deleting
 from caims_evals.server.api.envelope import (
     Body,
     RequestKey,
@@ -35,7 +35,8 @@ from caims_evals.server.api.scores import (
     scored,
 )
 from caims_evals.server.services import Services
-from caims_evals.server.storage import sessions, verdicts
+from caims_evals.server.storage import search, sessions, verdicts
+from caims_evals.server.storage.search import Filter
 from caims_evals.server.storage.tables import new_id
 
 router = new_router("Sessions")
@@ -52,6 +53,7 @@ class Chatted(TypedDict):
     message: str
     sessionId: str
     messageId: str
+    cutOff: bool
     usage: Tokens
     scores: NotRequired[Flat]
     contextAlert: NotRequired[ContextAlert]
@@ -82,6 +84,7 @@ class StoredMessage(TypedDict):
     createdAt: str
     role: str
     content: str
+    cutOff: bool
     tokenCount: int | None
     scores: Flat | None
     verdict: Json | None
@@ -147,10 +150,16 @@ async def chat(body: ChatRequest, server: Server, key: RequestKey) -> Response:
     if body.model is not None:
         server.models.speaker(body.model)
     answered = await conversations.chat(
-        server, body.message, session or None, body.model, key, scored=body.enable_scoring
+        server,
+        body.message,
+        session or None,
+        body.model,
+        key,
+        scoring="now" if body.enable_scoring else "never",
     )
     said, verdict = answered.message, answered.verdict
     data = {"message": said.content, "sessionId": said.session_id, "messageId": said.id}
+    data["cutOff"] = bool(said.cut_off)
     if verdict is not None:
         judged = {"scores": flat(verdict, since(began)), "contextAlert": context_alert(verdict)}
         data |= {name: value for name, value in judged.items() if value is not None}
@@ -196,6 +205,7 @@ async def read_session(
                 "createdAt": iso(one.created_at),
                 "role": one.role,
                 "content": one.content,
+                "cutOff": bool(one.cut_off),
             }
             | {"tokenCount": tokens(one.usage)["outputTokens"]}
             | {"scores": flat(judged.get(one.id)), "verdict": judged.get(one.id)}
@@ -215,8 +225,8 @@ async def rename_session(name: SessionId, body: Renaming, server: Server) -> Res
 
 @router.delete("/session/{id}", **gives(Deleted))
 async def delete_session(name: SessionId, server: Server) -> Response:
-    """Deletes a session with its messages and verdicts."""
-    await server.database.write(sessions.remove, name)
+    """Deletes a session with its messages, its verdicts and their cached replies."""
+    await deleting.delete(server, "session", name)
     return success({"id": name})
 
 
@@ -224,14 +234,12 @@ async def delete_session(name: SessionId, server: Server) -> Response:
 async def export_session(name: SessionId, server: Server) -> Response:
     """Gives a session's verdicts as JSON Lines, which every `caims` command reads."""
     await server.database.read(sessions.get, name)
-    return download(verdict_lines(server, "session", name), "session.jsonl", "application/x-ndjson")
+    return export(server, Filter(session=name), "session.jsonl")
 
 
-async def verdict_lines(server: Services, owner: str, name: str) -> AsyncIterator[str]:
-    after = -1
-    while rows := await server.database.read(verdicts.lines, owner, name, after, 200):
-        yield "".join(f"{row.verdict}\n" for row in rows)
-        after = rows[-1].place
+def export(server: Services, wanted: Filter, name: str) -> Response:
+    lines = (f"{row.verdict}\n" for row in search.lines(server.database, wanted))
+    return download(iter(lambda: "".join(islice(lines, 200)), ""), name, "application/x-ndjson")
 
 
 @router.post("/session/{id}/message/{messageId}/score", **gives(Scored))

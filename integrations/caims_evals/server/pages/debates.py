@@ -1,5 +1,7 @@
 """The pages for debates."""
 
+from statistics import fmean
+
 from fastapi import APIRouter, Request, Response
 
 from caims_core.debate._internal import CHAIR, shipped
@@ -40,6 +42,9 @@ def one_debate(request: Request, server: Server, name: DebateId) -> Response:
     for turn in stored.turns:
         if turn.verdict and turn.verdict.score is not None:
             scores.setdefault(turn.speaker, []).append(turn.verdict.score)
-    values = {"debate": stored.debate, "saved": saved, "moves": moves, "scores": scores}
+    values = {"debate": stored.debate, "saved": saved, "moves": moves}
+    values["means"] = {speaker: fmean(own) for speaker, own in scores.items()}
+    offered = [one.name for one in server.models.speakers]
+    values["other_models"] = None if stored.debate.model in offered else offered
     values |= {"format": _FORMATS[stored.debate.format], "terms": terms_of(saved)}
     return page(request, "debate", **values, mock=saved.mock)

@@ -1,17 +1,17 @@
 """The first address, signing in and out, and the page that describes the API."""
 
 import re
-from urllib.parse import parse_qs, urlencode
+from urllib.parse import parse_qs, quote, urlencode
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 from markdown_it import MarkdownIt
 
-from caims_evals.server.access import COOKIE, COOKIE_SECONDS, Access
+from caims_evals.server.access import COOKIE, COOKIE_SECONDS, Access, sign_out
 from caims_evals.server.api.envelope import Server
 from caims_evals.server.api.reference import reference
 from caims_evals.server.errors import Refusal
-from caims_evals.server.pages.rendering import page
+from caims_evals.server.pages.rendering import REVIEWER, page, reviewer_name
 
 router = APIRouter(include_in_schema=False)
 _OWN_ADDRESS = re.compile(r"/(?![/\\])[!-~]*")
@@ -44,7 +44,7 @@ async def sign_in(request: Request, next: str = "/") -> Response:
     form = parse_qs((await request.body()).decode(errors="replace"))
     if (number := access.number_of(form.get("key", [""])[0])) is None:
         return page(request, "sign_in", 401, is_wrong=True)
-    reply = RedirectResponse(next if _OWN_ADDRESS.fullmatch(next) else "/", 303)
+    reply = _back_to(next)
     is_secure = request.headers.get("origin", str(request.url)).startswith("https:")
     cookie = access.cookie_for(number)
     reply.set_cookie(
@@ -53,8 +53,23 @@ async def sign_in(request: Request, next: str = "/") -> Response:
     return reply
 
 
+@router.post("/reviewer")
+async def name_reviewer(request: Request, next: str = "/") -> Response:
+    """A name only tells reviewers apart. It is no sign-in."""
+    form = parse_qs((await request.body()).decode(errors="replace"))
+    reply, name = _back_to(next), reviewer_name(form.get("name", [""])[0])
+    reply.set_cookie(REVIEWER, quote(name or ""), 400 * 86400, httponly=True, samesite="lax")
+    return reply
+
+
+def _back_to(address: str) -> Response:
+    return RedirectResponse(address if _OWN_ADDRESS.fullmatch(address) else "/", 303)
+
+
 @router.post("/sign-out")
-async def sign_out() -> Response:
+async def end_sign_in(request: Request, server: Server) -> Response:
+    if stamp := request.scope.get("sign_in"):
+        await server.database.write(sign_out, stamp)
     reply = RedirectResponse("/sign-in", 303)
     reply.delete_cookie(COOKIE)
     return reply

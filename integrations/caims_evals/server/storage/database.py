@@ -74,6 +74,12 @@ class Database:
             partial(self.write_now, work, *a, **k), limiter=self._limiters[1]
         )
 
+    def empty_log(self) -> None:
+        """SQLite overwrites deleted text in its file, but keeps it in the write-ahead log."""
+        if not self.is_shared:
+            with self._writing, self.engine.connect() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
     async def check(self) -> None:
         """Raise unless it answers. This waits behind no other work."""
 

@@ -63,12 +63,15 @@ def add_turn(
     turn: Turn,
     usage: Usage,
     request_key: str | None,
+    waiting: Verdict | None,
     **changes: Any,
 ) -> None:
     place = get(connection, name, locked=True).turns
     fields = {"turn": turn.model_dump(exclude={"verdict"}), "usage": usage.model_dump()}
     own = {"id": new_id(), "debate_id": name, "place": place, "request_key": request_key}
     connection.execute(turns.insert(), own | fields | {"created_at": now()})
+    if waiting is not None:
+        verdicts.add(connection, [({"id": own["id"], "debate_id": name, "place": place}, waiting)])
     _change(connection, name, turns=place + 1, **changes)
     _update_metrics(connection, name)
 

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, func, select, update
+from sqlalchemy import Connection, Row, Text, delete, func, or_, select, type_coerce, update
 
 from caims_core import Usage, Verdict
 from caims_evals.server.errors import not_found
 from caims_evals.server.storage import verdicts
 from caims_evals.server.storage.database import insert_into
+from caims_evals.server.storage.search import Filter
 from caims_evals.server.storage.tables import messages, new_id, now, sessions
 from caims_evals.server.storage.tables import verdicts as verdict_table
 
@@ -25,6 +26,7 @@ class StoredExchange:
     model: str | None = None
     usage: Usage | None = None
     request_key: str | None = None
+    cut_off: bool = False
 
 
 def create(connection: Connection, name: str, title: str | None, model: str | None) -> Row[Any]:
@@ -48,8 +50,21 @@ def newest(connection: Connection, limit: int, offset: int) -> tuple[Sequence[Ro
     return connection.execute(page).all(), total
 
 
+def latest(connection: Connection, words: str, most: int) -> Sequence[Row[Any]]:
+    """The latest activity comes first. ``words`` are looked for in titles, ids and answers."""
+    query = select(sessions).order_by(sessions.c.updated_at.desc(), sessions.c.number.desc())
+    if words := words.replace("\0", "").strip():
+        title = type_coerce(sessions.c.title, Text)
+        named = (one.icontains(words, autoescape=True) for one in (title, sessions.c.id))
+        said = select(verdict_table.c.session_id).where(*Filter(words=words).conditions())
+        query = query.where(
+            or_(*named, *[sessions.c.id.in_(said)] * bool(verdicts.words_in(words)))
+        )
+    return connection.execute(query.limit(most)).all()
+
+
 def rename(connection: Connection, name: str, title: str | None) -> Row[Any]:
-    _change(connection, name, title=title)
+    _change(connection, name, title=(title or "").strip() or None)
     return get(connection, name)
 
 
@@ -87,10 +102,13 @@ def add_exchange(connection: Connection, name: str, exchange: StoredExchange) ->
             "model": exchange.model,
             "usage": usage,
             "request_key": exchange.request_key,
+            "cut_off": exchange.cut_off,
         }
         for place, fields in enumerate((asked, said | said_by), session.messages):
             connection.execute(messages.insert(), both | fields | {"place": place})
-        _change(connection, name, messages=session.messages + 2)
+        _change(
+            connection, name, messages=session.messages + 2, model=exchange.model or session.model
+        )
     return answer(connection, name, exchange.id)
 
 

@@ -81,6 +81,7 @@ messages = _record(
     Column("model", Json),
     Column("usage", Json),
     Column("request_key", String(64), index=True),
+    Column("cut_off", Boolean),
     Index("ix_caims_messages_place", "session_id", "place", unique=True),
 )
 debates = _record(
@@ -124,6 +125,8 @@ verdicts = _record(  # what is searched and summed; the id is its message's, tur
     Column("tags", Text, nullable=False),
     Column("row_group", Json),
     Column("lot", BigInteger),
+    Column("scope", String(20)),
+    Column("answer", String(16), index=True),  # the hash by which labels follow it
     Index("ix_caims_verdicts_session", "session_id", "place"),
     Index("ix_caims_verdicts_debate", "debate_id", "place"),
     Index("ix_caims_verdicts_run", "run_id", "place"),
@@ -140,11 +143,32 @@ def _about_a_verdict(name: str, *columns: Column[Any]) -> Table:
 
 bodies = _about_a_verdict("bodies", Column("verdict", Text, nullable=False))
 words = _about_a_verdict("words", Column("words", Text, nullable=False))
+fields = _about_a_verdict(  # its metadata, to filter and group by
+    "fields",
+    Column("name", Json, primary_key=True),
+    Column("value", Json, nullable=False),
+)
 labels = _about_a_verdict(
-    "labels",
+    "reviews",
+    Column("reviewer", String(100), primary_key=True),
+    Column("followed", Boolean, nullable=False),  # it was given to this answer in another run
     Column("passed", Boolean, nullable=False),
     Column("note", Json, nullable=False),
     Column("updated_at", BigInteger, nullable=False),
+)
+jobs = _record(
+    "jobs",
+    _owner("run", nullable=True),
+    Column("request", Json, nullable=False),
+    Column("result", Json),
+    Column("theme_rows", Json),
+    Column("error", Json),
+)
+sign_outs = Table(
+    "caims_sign_outs",
+    metadata,
+    Column("stamp", String(64), primary_key=True),
+    Column("expires_at", BigInteger, nullable=False),
 )
 outbox = _record(
     "outbox",

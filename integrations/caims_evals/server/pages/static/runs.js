@@ -1,9 +1,9 @@
-import { attempt, call, on } from "./app.js";
+import { attempt, call, on, once } from "./app.js";
 
-on("submit", "#upload", (form) => {
+on("submit", "#upload", once((form) => {
   const [file] = form.elements.file.files;
-  attempt(`Reading ${file.name}`, async () => {
+  return attempt(`Reading ${file.name}`, async () => {
     const { id } = await call("POST", `/runs?${new URLSearchParams({ name: file.name })}`, file);
     location.assign(`/runs/${id}`);
   });
-});
+}));
