@@ -23,6 +23,7 @@ from caims_evals.server.config import Config
 from caims_evals.server.services import Services
 from install_postgres import programs
 from support import BIN, CLAUDE, GPT
+from trust_support import sheet
 
 PAIR = {"question": "What is 7 x 8?", "response": "It is 56."}
 WRONG = {**PAIR, "response": "It is 54. [[standin all=90 severity=major kind=wrong quote=54]]"}
@@ -54,6 +55,22 @@ def eventually(condition, seconds=20):
         assert time.monotonic() < give_up_at, "It never happened."
         time.sleep(0.02)
     return value
+
+
+def opened(api, name):
+    reply = api.post("/runs", params={"name": name}, content=Path(name).read_bytes())
+    assert reply.is_success, reply.text
+    return f"/runs/{reply.json()['data']['id']}"
+
+
+def label(api, run, place, passed, reviewer="A", note=""):
+    body = {"passed": passed, "note": note, "reviewer": reviewer}
+    return api.put(f"{run}/labels/{place}", json=body)
+
+
+def labels_of(api, run):
+    Path("labels.csv").write_bytes(api.get(f"{run}/labels").content)
+    return [(row["id"], row["rater"], row["label"], row["note"]) for row in sheet()]
 
 
 @contextmanager

@@ -8,10 +8,11 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from playwright.sync_api import expect
 
 from browser_support import opened
 from caims_core import Message, Scorer, Settings, ToolCall, report
-from caims_core.report import _rows
+from caims_core.report import _rows, write
 from caims_core.report._rendering import rendered
 from support import Scripted, answer, fault, faults, marks, run
 from trust_support import run_of, saved, verdict_of
@@ -152,3 +153,41 @@ def test_under_a_memory_limit_the_page_is_written_without_charts():
     result = run("caims", "report", saved("run.jsonl", run_of([10, 90])), preexec_fn=limit)
     assert result.returncode == 0, result.stderr
     assert "limit on virtual memory" in Path("report.html").read_text("utf-8")
+
+
+def test_a_finding_leads_to_its_quote_even_when_that_is_a_tools_name(browser):
+    call = {
+        "role": "assistant",
+        "tool_calls": [{"id": "c", "name": "hand_over", "arguments": "{}"}],
+    }
+    steps = [{"role": "assistant", "content": "Wait.\n\n" * 300 + "It is 54."}, call]
+    found = faults(fault(quote="hand_over"), fault(quote="It is 54."))
+    write([Scorer(Scripted(found)).score(answer(steps=steps, id="r"))], "report.html")
+    with opened(browser, "report.html") as page:
+        page.locator("td.name button").click()
+        for link, words in zip(
+            page.get_by_text("Show the quote").all(), ("hand_over", "It is 54."), strict=True
+        ):
+            link.click()
+            expect(page.locator("mark", has_text=words)).to_be_in_viewport()
+            expect(page.locator("mark:focus")).to_contain_text(words)
+
+
+def test_a_filters_counts_follow_the_others_and_paging_is_below_too(browser):
+    rows = run_of([10] * 60 + [90] * 3)
+    write(
+        {
+            "runs/first/long/name/of/verdicts.jsonl": rows,
+            "runs/other/long/name/of/verdicts.jsonl": rows,
+        },
+        "report.html",
+    )
+    with opened(browser, "report.html") as page:
+        assert all(word in page.locator("svg").first.text_content() for word in ("first", "other"))
+        table = page.locator(".rows").first
+        table.get_by_role("button", name="Next").last.click()
+        expect(table.get_by_role("status")).to_have_text("51 to 63 of 63")
+        table.get_by_label("Result").select_option("pass")
+        assert table.get_by_label("Band").text_content().endswith(" (3)")
+        page.locator("header nav a").last.click()
+        assert "result=pass" in page.url

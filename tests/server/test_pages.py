@@ -44,18 +44,20 @@ def test_a_chat_shows_the_answer_first_and_then_its_scores(serve, server, browse
         page.goto("/")
         say(page, "What is <b>7 x 8</b>?")
         expect(page.locator(".markdown strong")).to_have_text("It is 54.")
-        expect(page.get_by_role("status")).to_contain_text("The judge is reading")
+        page.reload()
+        expect(page.locator("#messages")).to_contain_text("The judge is reading")
+        page.get_by_text("Rename").click()
+        page.get_by_label("Title").fill("Sums")
         assert page.get_by_role("meter").count() == 0
         may_judge.set()
         expect(page.locator("mark")).to_have_text("54")
         assert (page.get_by_role("meter").count(), page.locator("img, b").count()) == (5, 0)
+        expect(page.get_by_label("Title")).to_have_value("Sums")
         say(page, "Are you sure?")
         expect(page.locator("#panel")).to_contain_text("drift at turn 1, 2")
         assert page.locator("#panel [role=img] svg").count() == 2
 
-        page.get_by_text("Rename").click()
-        page.get_by_label("Title").fill("Sums")
-        page.keyboard.press("Enter")
+        page.get_by_label("Title").press("Enter")
         expect(page.locator("h1")).to_have_text("Sums")
         page.get_by_role("link", name="New chat").click()
         page.get_by_role("link", name="Sums").click()
@@ -85,7 +87,7 @@ def test_a_failure_loses_neither_the_question_nor_the_answer(serve, server, brow
         expect(page.get_by_label("Message")).to_have_value("Hello?")
         server.script = lambda request: http_error(400, "No judge.") if request.anthropic else None
         page.keyboard.press("Enter")
-        expect(page.get_by_role("alert")).to_contain_text("No judge.")
+        expect(page.locator("#messages")).to_contain_text("No judge.")
         expect(page.locator(".markdown")).to_have_text("This is a stand-in reply.")
         server.script = lambda request: None
         page.get_by_role("button", name="Score again").click()
@@ -116,16 +118,33 @@ def test_a_debate_is_made_stepped_run_and_exported(serve, browser):
         page.goto("/debates")
         page.get_by_label("Topic").fill("Tabs or spaces?")
         page.get_by_label("Ethicist").uncheck()
-        page.get_by_role("button", name="Create").click()
-        page.get_by_role("button", name="Next turn").click()
+        page.get_by_role("button", name="Create").dblclick()
+        page.get_by_role("button", name="Next turn").dblclick(delay=125)
         expect(page.locator(".turn .score")).to_have_text(["70"])
+        page.get_by_text("KPIs and sub-scores").click()
         page.get_by_role("button", name="Let it run").click()
         expect(page.locator(".tile")).to_have_count(5)
-        assert page.locator(".turn").count() == 5
+        assert (page.locator(".turn").count(), page.locator(".turn details[open]").count()) == (
+            5,
+            1,
+        )
+        assert page.request.get("/api/debate").json()["data"]["total"] == 1
         with page.expect_download() as download:
             page.get_by_role("link", name="Export").click()
         download.value.save_as("debate.json")
     assert caims("report", "debate.json").returncode == 0
+
+
+def test_a_debate_goes_on_with_another_model_and_stops_when_the_judge_fails(serve, server, browser):
+    debate = serve().data("debate", DEBATE | {"maxTurns": 5})["debateId"]
+    server.script = lambda request: http_error(400, "No credit.")
+    with visiting(browser, serve(models=("mock",)).url, width=360) as page:
+        page.goto(f"/debates/{debate}")
+        expect(page.get_by_label("is no longer offered")).to_have_value("mock")
+        page.get_by_role("button", name="Let it run").click()
+        expect(page.get_by_role("alert")).to_contain_text("paused")
+        page.get_by_role("button", name="Let it run").click(trial=True)
+        assert page.locator(".turn").count() == 1
 
 
 def test_labels_by_keyboard_agree_with_sample_and_validate(api, browser):
@@ -134,16 +153,19 @@ def test_labels_by_keyboard_agree_with_sample_and_validate(api, browser):
     with visiting(browser, api.url) as page:
         upload(page, name)
         page.get_by_role("link", name="Review and label").click()
+        page.get_by_label("Your name").fill("A")
+        page.keyboard.press("Enter")
         for number, row in enumerate(sheet("sample.csv")):
             expect(page.locator(".part.question .text")).to_have_text(row["question"])
-            assert '"score"' not in api.get(page.url).text
+            assert '"score"' not in page.request.get(page.url).text()
+            page.wait_for_load_state()
             page.keyboard.press("f" if number % 3 else "p")
             expect(page.locator(".score")).to_be_visible()
             if number == 0:
                 page.keyboard.type("fn=Just a note")
                 page.keyboard.press("Escape")
             page.keyboard.press("j")
-        expect(page.locator("main")).to_contain_text("All 12 rows of this sample have a label")
+        expect(page.locator("main")).to_contain_text("All 12 rows of this sample have your label")
         shown = page.inner_text("#agreement")
         with page.expect_download() as download:
             page.get_by_role("link", name="Download the labels").click()
@@ -203,11 +225,13 @@ def test_every_page_and_every_kind_of_result_fits_a_phone_in_the_dark(serve, bro
         ),
         *(f"/chat/{said['sessionId']}", f"/rows/{said['messageId']}", f"/runs/{runs[0]}/review"),
         *(f"/runs/{name}" for name in runs),
+        *(f"/runs/{runs[0]}/differences", f"/compare?base={runs[0]}&new={runs[0]}", "/new/themes"),
     ]
-    with visiting(browser, api.url, width=360, color_scheme="dark") as page:
+    with visiting(browser, api.url, width=320, color_scheme="dark") as page:
+        page.request.post("/reviewer", data="name=A")
         for path in paths:
             assert page.goto(path).status == (404 if path == "/nothing" else 200), path
-            assert page.evaluate("document.documentElement.scrollWidth") == 360, path
+            assert page.evaluate("document.documentElement.scrollWidth") == 320, path
             assert DISCLAIMER in page.inner_text("footer")
             assert page.locator("img").count() == 0
         paper = page.evaluate("getComputedStyle(document.body).backgroundColor")

@@ -7,13 +7,8 @@ import pytest
 
 from caims_evals.server.reviewing import Review
 from cli_support import caims
-from server_support import error_of, in_process
+from server_support import error_of, in_process, label, opened
 from trust_support import run_of, saved, sheet, verdict_of
-
-
-def opened(api, name):
-    reply = api.post("/runs", params={"name": name}, content=Path(name).read_bytes())
-    return f"/runs/{reply.json()['data']['id']}"
 
 
 def places(api, path, **wanted):
@@ -29,8 +24,8 @@ def test_rows_are_filtered_ordered_and_paged(api):
         *run_of([75] * 60),
     ]
     path = opened(api, saved("run.jsonl", rows))
-    assert places(api, path)[:3] == [2, 1, 3]
-    assert places(api, path, page=2)[-1] == 0
+    assert places(api, path)[:2] == [1, 3]
+    assert places(api, path, page=2)[-2:] == [0, 2]
     for wanted, expected in [
         ({"words": "tau "}, [0]),
         ({"words": "WORKS, rest"}, [1]),
@@ -55,8 +50,8 @@ def test_the_order_of_review_is_that_of_sample(api, size):
 def test_a_file_that_is_opened_again_keeps_its_labels_until_it_is_deleted(api):
     path = opened(api, saved("run.jsonl", run_of([10, 90, None])))
     for place, passed in [(0, True), (1, True), (1, None)]:
-        api.put(f"{path}/labels/{place}", json={"passed": passed, "note": "Kept"})
-    assert error_of(api.put(f"{path}/labels/2", json={"passed": True})) == (404, "ROW_NOT_FOUND")
+        label(api, path, place, passed, note="Kept")
+    assert error_of(label(api, path, 2, True)) == (404, "ROW_NOT_FOUND")
     assert opened(api, "run.jsonl") == path
     assert api.get(f"{path}/labels").text.count("pass,Kept") == 1
     api.delete(path)
@@ -68,7 +63,7 @@ def test_a_damaged_file_is_refused_and_leaves_no_row(api):
     reply = api.post("/runs?name=../run.jsonl", content=whole + b'{"a": 1}\n')
     assert error_of(reply) == (400, "VALIDATION_ERROR")
     assert "line 601" in reply.text
-    assert places(api, "/rows") == []
+    assert places(api, "/rows", source="run") == []
 
 
 def test_a_sign_in_leads_only_to_our_own_pages_and_its_cookie_serves_no_other_site(serve):

@@ -1,5 +1,6 @@
 """What is stored stays: through a crash, an upgrade, an outage and several processes."""
 
+import json
 import re
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
@@ -7,14 +8,17 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
+from alembic.config import Config
 from alembic.migration import MigrationContext
+from sqlalchemy import MetaData, create_engine
 
 from caims_core import ConfigError
 from caims_evals.server.config import default_database
 from caims_evals.server.storage.database import Database
 from caims_evals.server.storage.tables import metadata
-from server_support import DEBATE, PAIR, error_of, in_process
+from server_support import DEBATE, PAIR, error_of, in_process, labels_of, opened
 from support import CLAUDE, GPT, ROOT
 
 
@@ -25,10 +29,26 @@ def test_the_migrations_make_the_tables_that_the_code_uses(database):
         assert compare_metadata(context, metadata) == []
 
 
-def test_the_first_released_database_opens_whole(serve):
-    with closing(sqlite3.connect("old.sqlite3")) as old:
-        old.executescript((ROOT / "tests/release/2/server.sql").read_text("utf-8"))
-    api = serve(database="sqlite:///old.sqlite3")
+def test_the_first_released_database_opens_whole(serve, database):
+    released = Config(attributes={})
+    released.set_main_option(
+        "script_location", str(ROOT / "integrations/caims_evals/server/storage/migrations")
+    )
+    with closing(sqlite3.connect("old.sqlite3")) as dump:
+        dump.executescript((ROOT / "tests/release/2/server.sql").read_text("utf-8"))
+    engines = map(
+        create_engine,
+        ("sqlite:///old.sqlite3", database.replace("postgresql", "postgresql+psycopg")),
+    )
+    with next(engines).connect() as old, next(engines).begin() as new:
+        released.attributes["connection"] = new
+        command.upgrade(released, "1")
+        (tables := MetaData()).reflect(new)
+        for table in (one for one in tables.sorted_tables if one.name != "caims_version"):
+            for row in old.execute(table.select().order_by(*table.primary_key)).mappings():
+                new.execute(table.insert(), {k: v for k, v in row.items() if k != "number"})
+        given = old.exec_driver_sql("SELECT passed, note FROM caims_labels ORDER BY id").all()
+    api = serve(database=database)
     session = api.data("session/production")
     assert session["messages"][1]["verdict"]["findings"][0]["quote"] == "54"
     assert api.data("session")["total"] == 2
@@ -36,7 +56,13 @@ def test_the_first_released_database_opens_whole(serve):
     assert api.data(f"debate/{debate['id']}", method="POST")["turn"]["turnNumber"] == 2
     run = re.search(r'href="(/runs/\w+)"', api.get("/runs").text)[1]
     assert "Pass rate 50%" in api.get(run).text
-    assert "Wrong sum" in api.get(f"{run}/labels").text
+    expected = [
+        ("unnamed", "pass" if passed else "fail", json.loads(note)) for passed, note in given
+    ]
+    assert [one[1:] for one in labels_of(api, run)] == expected
+    assert "Wrong sum" in str(expected)
+    Path("again.jsonl").write_text(api.get("/rows/export", params={"run": run[6:]}).text + "\n")
+    assert labels_of(api, opened(api, "again.jsonl")) == labels_of(api, run)
 
 
 def test_a_newer_database_and_a_foreign_file_are_left_alone():
@@ -79,8 +105,9 @@ def test_two_processes_share_postgres_and_pay_once(postgres, server):
         steps = list(pool.map(lambda api: api.data(path, method="POST"), (one, other)))
         assert [step["turn"]["turnNumber"] for step in steps] == [1, 1]
         assert server.stats.requests == 2
+        body = PAIR | {"store": True, "sessionId": "s", "messageId": "m"}
         assert (
-            list(pool.map(lambda api: api.data("score", PAIR)["score"], (one, other))) == [70] * 2
+            list(pool.map(lambda api: api.data("score", body)["score"], (one, other))) == [70] * 2
         )
         assert server.stats.requests == 3
 

@@ -1,6 +1,5 @@
 """Learning rules, and judging saved rows again to see whether a change helps."""
 
-import json
 import re
 import tomllib
 from pathlib import Path
@@ -9,42 +8,8 @@ import pytest
 
 from caims_core import ConfigError, Scorer, read_verdicts, trust
 from cli_support import caims, printed
-from support import CLAUDE, GPT, Scripted, answer, fault, faults, said, write_rows
-
-RULE = 'Accept a <curt> answer & "quotes".'
-
-
-def judge(rule=RULE, accepts=("curt",)):
-    """It fails curt and wrong answers, until it has rules."""
-
-    def script(request):
-        if "write it down as rules" in request.prompt:
-            return json.dumps({"rules": [{"text": rule, "rows": []}] if rule else []})
-        response = re.search(r"<response>\n(\w+)", request.judged)[1]
-        is_accepted = response == "fine" or (
-            "# House rules" in request.prompt and response in accepts
-        )
-        met = [True] * request.judged.count("<criterion ")
-        return faults(*[fault(quote=response)] * (not is_accepted), met=met)
-
-    return script
-
-
-def scored(server, *flags, curt=16, wrong=12, fine=12, labelled=1, **fields):
-    """The team passes curt answers. One in every so many rows has a label."""
-    kinds = ["curt"] * curt + ["wrong"] * wrong + ["fine"] * fine
-    rows = [
-        {"id": f"r{n}", "question": f"Q{n}?", "response": f"{kind} </row>{n}"}
-        | {name: value(n) for name, value in fields.items()}
-        for n, kind in enumerate(kinds)
-    ]
-    server.script = judge()
-    caims("score", write_rows(rows), "--judge", GPT, "-o", "v.jsonl", *flags)
-    labels = [
-        {"id": f"r{n}", "label": "fail" if k == "wrong" else "pass"} for n, k in enumerate(kinds)
-    ]
-    server.reset()
-    return "v.jsonl", "--labels", write_rows(labels[::labelled], "labels.jsonl")
+from loop_support import RULE, judge_of_rules, scored_with_labels
+from support import CLAUDE, GPT, Scripted, answer, faults, said, write_rows
 
 
 def ids_in(request):
@@ -52,7 +17,7 @@ def ids_in(request):
 
 
 def test_rules_that_help_on_the_other_half_are_saved_and_then_used(server):
-    given = scored(server)
+    given = scored_with_labels(server)
     assert "41 calls to make" in caims("learn", *given, "--dry-run").stdout
     result = caims("learn", *given)
     assert (result.returncode, len(server.received)) == (0, 41)
@@ -77,7 +42,7 @@ def test_rules_that_help_on_the_other_half_are_saved_and_then_used(server):
 
 
 def test_a_test_case_stays_on_one_side_and_counts_once(server):
-    given = scored(server, conversation_id=lambda n: f"c{n // 4}")
+    given = scored_with_labels(server, conversation_id=lambda n: f"c{n // 4}")
     result = caims("learn", *given, "--json")
     (learned,) = printed(result)
     assert (len(learned["change"]["mended"]), learned["change"]["p_better"]) == (8, 0.25)
@@ -95,8 +60,8 @@ def test_a_test_case_stays_on_one_side_and_counts_once(server):
     ],
 )
 def test_rules_that_do_not_pass_their_test_are_not_saved(server, options, words):
-    given = scored(server)
-    server.script = judge(**options)
+    given = scored_with_labels(server)
+    server.script = judge_of_rules(**options)
     result = caims("learn", *given)
 
     assert (result.returncode, words in said(result), Path("rules.toml").exists()) == (
@@ -107,20 +72,23 @@ def test_rules_that_do_not_pass_their_test_are_not_saved(server, options, words)
 
 
 def test_kept_rules_are_marked_as_unproven_on_every_verdict(server):
-    given = scored(server)
-    server.script = judge(accepts=())
+    given = scored_with_labels(server)
+    server.script = judge_of_rules(accepts=())
     assert caims("learn", *given, "--keep").returncode == 0
     assert "unproven" in Scorer(Scripted(), rules="rules.toml").score(answer()).caveats[0]
 
 
 def test_with_no_disagreement_no_call_is_made_and_a_rubric_without_factors_is_refused(server):
-    assert (caims("learn", *scored(server, curt=0)).returncode, server.received) == (1, [])
-    refused = caims("learn", *scored(server, "--rubric", "caims-1"))
+    assert (caims("learn", *scored_with_labels(server, curt=0)).returncode, server.received) == (
+        1,
+        [],
+    )
+    refused = caims("learn", *scored_with_labels(server, "--rubric", "caims-1"))
     assert (refused.returncode, "no finding moves the score" in said(refused)) == (2, True)
 
 
 def test_too_many_rows_are_sampled_with_the_disagreements_first(server):
-    scored(server, curt=40, wrong=0, fine=260)
+    scored_with_labels(server, curt=40, wrong=0, fine=260)
     result = trust.learn(read_verdicts("v.jsonl"), labels="labels.jsonl")
     shown = server.received[0].judged
     assert (shown.count("<row "), shown.count("<transcript>"), result.conclusion) == (
@@ -142,7 +110,7 @@ def test_judging_again_keeps_the_rubric_scope_policy_and_criteria(server, comman
     Path("policy.txt").write_text("Never guess.")
     Path("own.toml").write_text('extends = "caims-2"\nguidance = "Be fair."\npass_mark = 60')
     flags = "--policy", "policy.txt", "--rubric", "own.toml", "--scope", "conversation"
-    given = scored(server, *flags, "--criteria", "Is kind.")
+    given = scored_with_labels(server, *flags, "--criteria", "Is kind.")
     Path("policy.txt").unlink()
     caims(command, *given, "--judge", CLAUDE)
     for words in ("Never guess.", "Be fair.", "Is kind.", "<whole_conversation/>\n\n<question>"):
@@ -152,8 +120,8 @@ def test_judging_again_keeps_the_rubric_scope_policy_and_criteria(server, comman
 
 
 def test_several_judges_get_a_line_each_and_the_old_judges_figures_are_labelled(server):
-    given = scored(server, labelled=2)
-    server.script = lambda request: faults() if request.anthropic else judge()(request)
+    given = scored_with_labels(server, labelled=2)
+    server.script = lambda request: faults() if request.anthropic else judge_of_rules()(request)
     command = "validate", *given, "--judge", GPT, "--judge", CLAUDE
     (result,) = printed(caims(*command, "--json"))
     lines = {one["judge"]: one for one in result["judges"]}
@@ -168,7 +136,7 @@ def test_several_judges_get_a_line_each_and_the_old_judges_figures_are_labelled(
 
 
 def test_without_labels_judges_are_compared_with_the_saved_verdicts(server):
-    scored(server)
+    scored_with_labels(server)
     result = caims("validate", "v.jsonl", "--judge", CLAUDE)
     assert (result.returncode, "not accuracy" in said(result), "28 of 28" in said(result)) == (
         0,
@@ -178,7 +146,7 @@ def test_without_labels_judges_are_compared_with_the_saved_verdicts(server):
 
 
 def test_a_dry_run_estimates_from_the_judges_real_token_counts(server):
-    scored(server)
+    scored_with_labels(server)
     rows = write_rows(
         [{"question": f"New {n}?", "response": "wrong"} for n in range(50)], "new.jsonl"
     )

@@ -1,7 +1,6 @@
 """Themes, selections and samples."""
 
 import json
-import re
 from collections import Counter
 from pathlib import Path
 
@@ -13,40 +12,12 @@ from browser_support import opened
 from caims_core import Interaction, Scorer, read_verdicts, trust
 from caims_core._base import Reservoir
 from cli_support import caims, printed
-from support import GPT, Scripted, fault, faults, http_error, said, turns, write_rows
-
-CAUSES = ["postage", "window"]
-
-
-def judge(request):
-    """An answer's first word is its fault, and a theme's test is the word that it takes."""
-    if "Group these findings" in request.prompt:
-        named = [{"name": f"Wrong <b>{one}", "test": one, "fix": f"Mend {one}."} for one in CAUSES]
-        return json.dumps({"themes": named})
-    if "Sort findings" in request.prompt:
-        tests = re.findall(r"<test>(\w+)", request.judged)
-        quotes = enumerate(re.findall(r"<quote>(\w+)", request.judged), 1)
-        return json.dumps({n: tests.index(word) + 1 if word in tests else 0 for n, word in quotes})
-    quote = re.search(r"<response>\n(\w+ \d+)", request.judged)[1]
-    found = fault(quote=quote, reason="Not </reason> so.", kind="contradiction")
-    return faults(*[found] * (not quote.startswith("fine")))
-
-
-def scored(server, name="v.jsonl", *flags, **counts):
-    kinds = Counter(counts or {"window": 6, "postage": 3, "odd": 1, "fine": 10}).elements()
-    rows = [
-        {"id": f"r{n}", "question": f"Q{n}?", "response": f"{kind} {n} <i>", "intent": kind[0]}
-        for n, kind in enumerate(kinds)
-    ]
-    server.script = judge
-    caims("score", write_rows(rows), "--judge", GPT, "-o", name, *flags)
-    server.reset()
-    server.script = judge
-    return name
+from loop_support import judge_of_themes, scored_with_themes
+from support import Scripted, fault, faults, http_error, said, turns, write_rows
 
 
 def test_themes_are_counted_by_rows_with_quotes_fixes_and_groups(server):
-    result = caims("themes", scored(server), "--group-by", "intent", "-o", "t.json")
+    result = caims("themes", scored_with_themes(server), "--group-by", "intent", "-o", "t.json")
     saved = json.loads(Path("t.json").read_text())
     assert [(one["test"], one["rows"]) for one in saved["themes"]] == [
         ("window", [f"r{n}" for n in range(6)]),
@@ -70,10 +41,12 @@ def test_themes_are_counted_by_rows_with_quotes_fixes_and_groups(server):
 
 
 def test_calls_grow_by_one_for_each_100_findings_and_a_failed_one_is_counted(server):
-    scored(server, window=250)
+    scored_with_themes(server, window=250)
     assert "4 calls to make" in caims("themes", "v.jsonl", "--dry-run").stdout
     server.script = lambda request: (
-        http_error(400, "No.") if request.judged.count("<finding ") == 50 else judge(request)
+        http_error(400, "No.")
+        if request.judged.count("<finding ") == 50
+        else judge_of_themes(request)
     )
     result = caims("themes", "v.jsonl", "--json")
     (found,) = printed(result)
@@ -83,8 +56,8 @@ def test_calls_grow_by_one_for_each_100_findings_and_a_failed_one_is_counted(ser
 
 @pytest.mark.parametrize("earlier", [["v.jsonl"], []])
 def test_a_later_run_shows_which_themes_grew_and_which_are_gone(server, earlier):
-    caims("themes", scored(server), "-o", "t.json")
-    scored(server, "new.jsonl", postage=15, fine=5)
+    caims("themes", scored_with_themes(server), "-o", "t.json")
+    scored_with_themes(server, "new.jsonl", postage=15, fine=5)
     (found,) = printed(caims("themes", *earlier, "new.jsonl", "--themes", "t.json", "--json"))
     trends = [(one["test"], one["trend"], one["beyond_chance"]) for one in found["themes"]]
     assert trends == [("postage", "grew", True), ("window", "gone", True)]
@@ -93,22 +66,22 @@ def test_a_later_run_shows_which_themes_grew_and_which_are_gone(server, earlier)
 
 def test_themes_can_be_written_by_hand_and_a_broken_file_is_named(server):
     Path("t.json").write_text('{"themes": [{"name": "Odd", "test": "odd"}]}')
-    (found,) = printed(caims("themes", scored(server), "--themes", "t.json", "--json"))
+    (found,) = printed(caims("themes", scored_with_themes(server), "--themes", "t.json", "--json"))
     assert (found["themes"][0]["rows"], found["no_theme"]) == (["r9"], 9)
     Path("t.json").write_text('{"themes": [{"name": "Odd"}]}')
     assert "themes.0.test" in said(caims("themes", "v.jsonl", "--themes", "t.json"))
 
 
 def test_with_no_text_or_under_three_findings_no_call_is_made(server):
-    refused = caims("themes", scored(server, "v.jsonl", "--no-text"))
+    refused = caims("themes", scored_with_themes(server, "v.jsonl", "--no-text"))
     assert (refused.returncode, "--no-text" in said(refused)) == (2, True)
     assert caims("select", "v.jsonl", "--as-tests").returncode == 2
-    few = caims("themes", scored(server, window=2, fine=3))
+    few = caims("themes", scored_with_themes(server, window=2, fine=3))
     assert (few.returncode, "no call was made" in said(few), server.received) == (0, True, [])
 
 
 def test_the_report_has_a_bar_for_each_theme_that_opens_its_rows(server, browser):
-    caims("themes", scored(server), "-o", "t.json")
+    caims("themes", scored_with_themes(server), "-o", "t.json")
     caims("report", "t.json")
     with opened(browser, Path("report.html")) as page:
         widths = [bar.bounding_box()["width"] for bar in page.locator(".theme rect").all()]
@@ -129,7 +102,7 @@ def test_the_report_has_a_bar_for_each_theme_that_opens_its_rows(server, browser
     ],
 )
 def test_a_selection_is_a_results_file_whose_gate_says_what_it_is(server, flags, rows):
-    caims("themes", scored(server), "-o", "t.json")
+    caims("themes", scored_with_themes(server), "-o", "t.json")
     caims("select", "v.jsonl", *flags, "-o", "s.jsonl")
     assert len(list(read_verdicts("s.jsonl"))) == rows
     assert caims("select", "v.jsonl", *flags).stdout == Path("s.jsonl").read_text()
@@ -143,7 +116,7 @@ def test_a_selection_is_a_results_file_whose_gate_says_what_it_is(server, flags,
 )
 def test_a_selection_that_finds_nothing_replaces_no_file(server, flags, code):
     Path("s.jsonl").write_text("Mine.")
-    result = caims("select", scored(server), *flags.split(), "-o", "s.jsonl")
+    result = caims("select", scored_with_themes(server), *flags.split(), "-o", "s.jsonl")
     assert (result.returncode, Path("s.jsonl").read_text()) == (code, "Mine.")
 
 
