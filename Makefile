@@ -8,10 +8,16 @@ endif
 
 .PHONY: demo serve docs lint quick test test-oldest
 
+# With no judge named and no key set, this shows the tutorial's loop on its recorded replies.
 demo:
+ifeq ($(CAIMS_JUDGES)$(ANTHROPIC_API_KEY),)
+	@$(PYTHON) scripts/install.py core
+	@$(BIN)/python examples/demo/loop.py
+else
 	@$(PYTHON) scripts/install.py inspect
 	@if $(BIN)/python examples/demo/demo.py --announce; then $(PYTHON) scripts/install.py local; fi
 	@$(BIN)/python examples/demo/demo.py
+endif
 
 # With no judge named and no key set, this serves the mock judge and says so.
 serve:

@@ -121,7 +121,7 @@ def mock_verdicts(count: int) -> Iterator[Verdict]:
 def add_session(connection: Connection, name: str, verdicts: list[Verdict]) -> None:
     sessions.create(connection, name, name, None)
     for turn, verdict in enumerate(verdicts):
-        exchange = sessions.Exchange(f"{name}-{turn}", "Why?", "So.")
+        exchange = sessions.StoredExchange(f"{name}-{turn}", "Why?", "So.")
         sessions.set_verdict(connection, sessions.add_exchange(connection, name, exchange), verdict)
 
 

@@ -1,6 +1,6 @@
 """Sets up .venv for the Makefile's targets. Needs only the standard library.
 
-Usage: install.py inspect | local | server | test
+Usage: install.py core | inspect | local | server | test
 """
 
 import hashlib
@@ -16,6 +16,7 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / "bin" / "python"
 TORCH = "torch==2.13.0"
 REQUIREMENTS = {
+    "core": ["-e", "."],
     "inspect": ["-e", ".[inspect]"],
     "local": ["-e", ".[inspect,local]"],
     "server": ["-e", ".[server]"],

@@ -124,7 +124,9 @@ def test_the_demo_prints_each_answers_scores_and_names_the_known_miss():
     assert "Wednesday at 9:30" in page
 
 
-def test_with_no_judge_and_no_key_the_demo_first_shows_recorded_replies():
-    text = said(run("python", ROOT / "examples/demo/demo.py", "--announce"))
-    assert text.startswith("RECORDED REPLIES: no judge is being called.")
-    assert text.index('critical, wrong: "while low < high:"') < text.index("small open model")
+def test_with_no_judge_and_no_key_the_demo_shows_findings_themes_and_a_failed_gate():
+    result = run("python", ROOT / "examples/demo/loop.py")
+    assert (result.returncode, result.stdout.startswith("RECORDED REPLIES")) == (0, True)
+    for words in ('"60 days"', "3 themes from", "FAILED"):
+        assert words in said(result)
+    assert "RECORDED" in Path("logs/demo.html").read_text(encoding="utf-8")

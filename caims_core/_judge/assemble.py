@@ -43,6 +43,7 @@ from caims_core._judge.verdict import Verdict
 from caims_core._models.backend import Backend
 from caims_core._models.caller import Call, Outcome
 from caims_core._models.protocol import total_usage
+from caims_core._models.recorded import RECORDED_CAVEAT, RecordedModel
 
 if TYPE_CHECKING:
     from caims_core._citations.checker import CitationCheck
@@ -197,6 +198,8 @@ def _standing_caveats(models: Sequence[Backend]) -> Iterator[str]:
     for model in models:
         if model.is_mock or model.in_process:
             yield MOCK_CAVEAT if model.is_mock else LOCAL_CAVEAT
+        if isinstance(model, RecordedModel):
+            yield RECORDED_CAVEAT
     if any(model.in_process for model in models):
         yield NO_FINDINGS_CAVEAT
 

@@ -23,6 +23,7 @@ from caims_core._models.openai import OpenAIModel
 from caims_core._models.protocol import ChatModel
 from caims_core._models.providers import PROVIDERS, Api, own_server, variable
 from caims_core._models.quota import Quota
+from caims_core._models.recorded import RecordedModel
 
 DEFAULT_JUDGE = "anthropic/claude-sonnet-5"
 CHOICES = """\
@@ -43,6 +44,7 @@ _APIS: dict[Api, type[HostedModel]] = {
     "openai": OpenAIModel,
     "azure": AzureModel,
 }
+_KNOWN = (*PROVIDERS, "openai-api", "hf", "recorded")
 _NEVER_A_MODEL = ("anthropic", "bedrock", "vertex", "openai", "azure", "ollama", "openai-api", "hf")
 """Unlike these, ``mistral:7b`` is also the name of a model, which a host may know."""
 
@@ -53,11 +55,13 @@ def resolve_model(model: str | ChatModel | Backend, settings: Settings) -> Backe
     if model.strip() == "mock":
         return MockModel()
     provider, rest = split_name(full_name(model))
-    if provider not in (*PROVIDERS, "openai-api", "hf") or not rest:
+    if provider not in _KNOWN or not rest:
         raise ConfigError(f"Unknown model name {model!r}. {_guess(model)}Names are:\n{CHOICES}")
     name = f"{provider}/{rest}"
     if provider == "hf":
         return HuggingFaceModel(name, rest)
+    if provider == "recorded":
+        return RecordedModel(name, rest)
     if provider in PROVIDERS:
         return _APIS[PROVIDERS[provider].api](name, rest, PROVIDERS[provider], settings)
     service, _, served = rest.partition("/")
@@ -81,9 +85,7 @@ def is_our_name(name: str) -> bool:
 
 def can_be_named(name: str) -> bool:
     """Whether a judge in saved results is one that we can set up again."""
-    return name == "mock" or (
-        "/" in name and split_name(name)[0] in (*PROVIDERS, "openai-api", "hf")
-    )
+    return name == "mock" or ("/" in name and split_name(name)[0] in _KNOWN)
 
 
 def split_name(name: str) -> tuple[str, str]:

@@ -66,10 +66,10 @@ def _themes_page(result: Themes, full: bool) -> Page:
             Line(f"{number}. {theme.name}", "title"),
             Line(share_of(theme), "item"),
         )
-        distinct: dict[str, Example] = {}
-        for one in examples_of(theme):
-            distinct.setdefault(one.finding.quote or one.finding.reason, one)
-        ranked = sorted(distinct.values(), key=lambda one: not one.finding.found)
+        ranked = sorted(examples_of(theme), key=lambda one: not one.finding.found)
+        ranked[1:] = sorted(
+            ranked[1:], key=lambda one: one.finding.quote == ranked[0].finding.quote
+        )
         for one in ranked[:2]:
             yield Line(
                 f"{clipped(one.id, 40)}: {clipped(evidence_of(one.finding, 150), 500)}", "item"

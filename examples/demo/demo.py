@@ -1,7 +1,7 @@
 """Scores four pairs of answers with `inspect eval`, and prints each answer's scores.
 
 The answers are model-written and model-labelled. With --announce, only says which judge will run,
-and exits with 0 if it needs torch. With no judge and no key, that first shows recorded replies.
+and exits with 0 if it needs torch.
 """
 
 import os
@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from recorded import recorded_verdicts, show_recorded
+from recorded import recorded_verdicts
 from rich.console import Console
 from rich.table import Table
 
@@ -22,21 +22,20 @@ LOCAL_NOTICE = f"""\
 The judge is the small open model {LOCAL_MODEL}, run on this machine.
 Unless they are here already, this downloads the model (6.2 GB, from huggingface.co) and CPU torch
 (1 GB on disk). It needs 7 GB of memory and a few minutes. To download neither, press Ctrl-C and run
-`make demo JUDGE=mock`, or set ANTHROPIC_API_KEY."""
+`make demo` with no JUDGE."""
 console = Console(markup=False, emoji=False, highlight=False, width=100)
 
 
 def choose_judges() -> list[str]:
-    fallback = "anthropic/claude-sonnet-5" if os.environ.get("ANTHROPIC_API_KEY") else "local"
+
     try:
-        return list(Settings().judges) or [fallback]
+        return list(Settings().judges) or ["anthropic/claude-sonnet-5"]
     except ConfigError as error:
         sys.exit(f"Error: {error}")
 
 
 def announce(judges: list[str]) -> None:
-    if judges == ["local"] and not Settings().judges:
-        show_recorded(console)
+
     print(LOCAL_NOTICE if "local" in judges else f"The judge is {', '.join(judges)}.")
     sys.exit(0 if any(map(is_local, judges)) else 1)
 

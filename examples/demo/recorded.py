@@ -2,11 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
-
-from rich.console import Console
-from rich.padding import Padding
 
 from caims_core import Reply, Request, Scorer, Settings, Verdict
 from caims_evals import load_controls
@@ -16,7 +12,6 @@ NOTICE = (
     "RECORDED REPLIES: no judge is being called. A large Claude model wrote these replies to the "
     "caims-2 prompt earlier, outside the provider's API. They now go through the real scorer."
 )
-_SHOWN = 6
 
 
 class Recorded:
@@ -38,18 +33,3 @@ def recorded_verdicts() -> Iterator[Verdict]:
         )
         for row in map(json.loads, REPLIES.read_bytes().splitlines())
     )
-
-
-def show_recorded(console: Console) -> None:
-    console.print(NOTICE, style="bold")
-    for verdict in islice(recorded_verdicts(), _SHOWN):
-        console.print(f"\n{verdict.id}: proxy score {verdict.score:g} of 100", style="bold")
-        question = " ".join(verdict.interaction.question.split())
-        console.print(f"  Question: {question}", no_wrap=True, overflow="ellipsis")
-        faults = [
-            f"{f.severity}, {f.kind}: " + f'"{f.quote}" ' * bool(f.found) + f.reason
-            for f in verdict.findings
-        ]
-        for line in faults or [verdict.explanation]:
-            console.print(Padding(line, (0, 0, 0, 2), expand=False))
-    console.print("\nThat was the end of the recorded replies. What follows is scored now.\n")

@@ -10,6 +10,7 @@ from typer import Argument
 
 
 class Starter(StrEnum):
+    TUTORIAL = "tutorial"
     INSPECT = "inspect"
     DEEPEVAL = "deepeval"
     PROMPTFOO = "promptfoo"
@@ -37,7 +38,7 @@ def init(
     host: Annotated[Starter, Argument(help="What to write.")],
     folder: Annotated[Path, Argument(metavar="DIR", help="Where to write it.")] = Path(),
 ) -> None:
-    """Write a starter project, a rubric or a CI workflow.
+    """Write the tutorial's files, a starter project, a rubric or a CI workflow.
 
     If any of its files exists already, nothing is written.
     """
@@ -76,6 +77,11 @@ def _say_what_is_next(host: Starter, folder: Path) -> None:
                 "In the workflow, also set CAIMS_SOURCE to where CI can get caims-evals, such as "
                 "git+https://HOST/PATH@COMMIT. Until then it stops at the Install step."
             )
+    if host == Starter.TUTORIAL:
+        print(f"\nNext:\n  cd {shlex.quote(str(folder))}")
+        print("  python assistant.py questions.jsonl > v1.jsonl")
+        print("  caims score v1.jsonl --judge recorded/replies.jsonl -o before.jsonl")
+        return
     template, name = _COMMANDS[host]
     command = template.format(shlex.quote(str(folder / name)))
     if not configured_judges(Settings()):
