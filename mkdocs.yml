@@ -17,6 +17,7 @@ nav:
       - tutorial.md
       - glossary.md
   - How to:
+      - themes.md
       - gates.md
       - rag.md
       - agents.md

@@ -13,7 +13,6 @@ from pathlib import Path
 
 import pytest
 
-from recorded_support import recorded_replies
 from server_support import in_process
 from support import ROOT, run, said, squeezed
 
@@ -64,8 +63,8 @@ def test_the_packages_come_from_the_wheel_with_their_data(installed):
 )
 def test_the_examples_run(installed, server, registry, page):
     """A block with a title is a file, Python and shell blocks are run, and output is compared."""
-    server.script, printed = recorded_replies(), ""
-    addresses = {"http://localhost:8000": server.url}
+    printed = ""
+    addresses, exports = {"http://localhost:8000": server.url}, ""
     with ExitStack() as servers:
         for language, name, code in BLOCK.findall(page.read_text(encoding="utf-8")):
             for written, real in addresses.items():
@@ -84,7 +83,8 @@ def test_the_examples_run(installed, server, registry, page):
                 addresses["http://127.0.0.1:8000"] = api.url
             elif language == "sh" and not code.startswith(("make ", "python benchmarks/")):
                 calls = len(server.received)
-                printed = shell(installed, code).stdout
+                printed = shell(installed, exports + code).stdout
+                exports += "".join(re.findall(r"^export .*\n", code, re.MULTILINE))
                 # `inspect eval` exits with 0 whatever becomes of its task.
                 assert "inspect eval" not in code or "n_scored" in printed, printed
                 assert "inspect score" not in code or len(server.received) > calls

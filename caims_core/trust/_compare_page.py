@@ -109,6 +109,10 @@ def _pass_rates(pairing: Pairing) -> Page:
     )
     if pairing.paired:
         yield Line(f"Rows that are worse: {len(pairing.worse):,}. Better: {len(pairing.better):,}.")
+    fell = [
+        f"{one.field} {one.value}" for one in (*pairing.slices, *pairing.found_slices) if one.fell
+    ]
+    yield Line(f"Fell beyond chance: {clipped(', '.join(fell), 300)}." if fell else None, "bad")
 
 
 def _slices(pairing: Pairing) -> Page:
