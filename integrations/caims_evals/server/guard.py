@@ -5,8 +5,6 @@ import re
 import time
 from collections.abc import Callable
 
-import anyio
-from anyio.lowlevel import checkpoint
 from starlette.datastructures import MutableHeaders
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.requests import Request
@@ -40,7 +38,6 @@ class Guard:
         refuse: Callable[[Request, Refusal], Response],
     ) -> None:
         self._app, self._access, self._rates, self._refuse = app, access, rates, refuse
-        self._door = anyio.Lock()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -71,10 +68,7 @@ class Guard:
                 database: Database = request.app.state.services.database
                 if await database.read(is_signed_out, stamp):
                     raise unauthorized()
-            if scope["method"] == "POST":
-                # A burst enters one at each turn of the event loop, so `health` gets in between.
-                async with self._door:
-                    await checkpoint()
+
             await RequestBodyLimitMiddleware(self._app, most)(scope, receive, send_in_our_form)
             if is_too_large:
                 problem = f"A body can hold {most:,} bytes, and this has more."
