@@ -30,7 +30,7 @@ def sdk(rows: list[dict]) -> None:
 
         async def work() -> None:
             for _ in waiting:
-                await client.messages.create(**body)
+                await client.messages.create(**body, timeout=120)
 
         await asyncio.gather(*(work() for _ in range(IN_FLIGHT)))
 
@@ -45,7 +45,7 @@ def threads(rows: list[dict]) -> None:
 
     client, body = anthropic.Anthropic(), _our_request()
     with ThreadPoolExecutor(IN_FLIGHT) as pool:
-        list(pool.map(lambda _: client.messages.create(**body).id, rows))
+        list(pool.map(lambda _: client.messages.create(**body, timeout=120).id, rows))
 
 
 def _our_request() -> dict:

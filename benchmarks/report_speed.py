@@ -29,7 +29,7 @@ def main() -> bool:
         written, times = time.monotonic() - began, []
         for _ in range(3):
             with opened(browser, path) as page:
-                page.get_by_text(f"1 to 50 of {ROWS}").wait_for()
+                page.get_by_text(f"1 to 50 of {ROWS}").first.wait_for()
                 times.append(page.evaluate("performance.now()") / 1000)
         size = f"{path.stat().st_size / 1e6:.0f} MB, written in {written:.1f} s"
     result = f"{median(times):.1f} s ({size})"

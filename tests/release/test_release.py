@@ -17,7 +17,8 @@ from support import CLAUDE, GPT, answer, said
 
 SAVED = Path(__file__).with_name("format-1")
 SECOND = Path(__file__).with_name("2")
-ANALYSES = [*sorted(SAVED.glob("*.json")), *sorted(SECOND.glob("*.json"))]
+THIRD = Path(__file__).with_name("3")
+ANALYSES = [*sorted(SAVED.glob("*.json")), *sorted(SECOND.glob("*.json")), THIRD / "themes.json"]
 
 
 @pytest.mark.parametrize("name", MODULES)
@@ -52,7 +53,7 @@ def test_released_analyses_open_whole(path):
 
 
 def test_released_results_make_a_report():
-    assert len(ANALYSES) == 9
+    assert len(ANALYSES) == 10
     runs = [folder / "verdicts.jsonl" for folder in (SAVED, SECOND)]
     assert caims("report", *runs, *ANALYSES).returncode == 0
 
@@ -61,6 +62,11 @@ def test_released_labels_still_join_their_run():
     labels = ["--labels", SECOND / "labels.csv"]
     result = caims("validate", SECOND / "verdicts.jsonl", *labels, "--json")
     assert json.loads(result.stdout)["measures"]["score"]["n"] == 4
+
+
+def test_released_rules_still_reach_the_judge():
+    rules = Scorer("mock", rules=THIRD / "rules.toml").settings.rules
+    assert ("billing team" in rules.rules[0], len(rules.learned_from)) == (True, 20)
 
 
 @pytest.mark.parametrize("judge", [CLAUDE, GPT])
