@@ -1,11 +1,11 @@
 """A real small model. These tests show that the wiring works, not that the rubric is valid."""
 
-import threading
 from pathlib import Path
 
 import pytest
 
 from caims_core import ConfigError, Interaction, Request, Rubric, Scorer, Settings
+from caims_core._base.threads import OutOfTime, time_limit
 from caims_core._models.names import resolve_model
 from support import SMALL_MODEL, TINY_MODEL, answer, turns
 
@@ -126,9 +126,7 @@ def test_text_that_spells_a_control_token_stays_text():
 
 def test_a_cancelled_pass_stops():
     engine = engine_of(TINY_MODEL)
-    engine.cancelled = threading.Event()
-    engine.cancelled.set()
-    with pytest.raises(InterruptedError):
+    with pytest.raises(OutOfTime), time_limit(0):
         engine.chances_of_yes("Judge.", TEXT, QUESTIONS)
 
 

@@ -393,7 +393,10 @@ importlib.import_module = without_private
 from caims_evals.inspect_ai import caims, _internals
 importlib.import_module = real
 task = inspect_ai.Task(dataset=[inspect_ai.dataset.Sample(input="Q?")], scorer=caims("mock"))
-(log,) = inspect_ai.eval(task, model="none/none", solver=[], display="none")
+from inspect_ai.model import ModelOutput, ModelUsage, get_model
+output = ModelOutput.from_content("m", "A.").model_copy(update={"usage": ModelUsage()})
+model = get_model("mockllm/m", custom_outputs=[output])
+(log,) = inspect_ai.eval(task, model=model, display="none")
 (value,) = (score.value for score in log.samples[0].scores.values())
 print(_internals.PrerequisiteError.__name__, log.status, "passed" in value)
 """

@@ -192,7 +192,8 @@ def test_real_providers_thinking_is_left_out_and_their_tool_calls_are_calls(serv
     assert [alert.kind for alert in verdicts[1].alerts] == ["self_judged"]
     judged = [request.judged for request in server.received if "<response>" in request.judged]
     assert sum("<possible_thinking>\nMaybe 9." in one for one in judged) == 1
-    assert all("Maybe" not in text and "<system_prompt>\nBe brief." in text for text in judged)
+    assert "".join(judged).count("Maybe") == 1
+    assert all("<system_prompt>\nBe brief." in text for text in judged)
 
 
 def test_one_private_worker_gives_the_run_one_limit_and_leaves_with_it(server, sockets):

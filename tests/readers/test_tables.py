@@ -80,7 +80,7 @@ def test_a_parquet_file_is_held_to_the_limits_once_unpacked(monkeypatch):
     monkeypatch.setattr(frames, "DEPTH", 5)
     for name, cause in {
         "cut": "damaged or cut off",
-        "deep": "nested 5",
+        "deep": "levels deep",
         "repeats": "unpacks to over",
     }.items():
         with pytest.raises(ConfigError, match=cause):
