@@ -82,11 +82,13 @@ def main(folder: Path) -> bool:
                     print(f"  {name}: {result['agreement'][name]:.4f}")
         ours = {(c["id"], c["judge"].split("/")[-1]): c for c in results["composite"]["cells"]}
         published = read(folder / f"{run}-published.csv")
-        same = sum(
-            ours[row["item"], row["judge"]]["outcome"] == row["verdict"] for row in published
+        whole = [row for row in published if row["n"] == "5"]  # we leave the others unscored
+        same = sum(ours[row["item"], row["judge"]]["outcome"] == row["verdict"] for row in whole)
+        print(
+            f"{run}: {same} of {len(whole)} cells have the published outcome, and "
+            f"{len(published) - len(whole)} lack a reading.\n"
         )
-        print(f"{run}: {same} of {len(published)} cells have the published outcome.\n")
-        matches &= same == len(published)
+        matches &= same == len(whole)
     return matches
 
 
