@@ -15,7 +15,7 @@ from caims_core._base.chat_parts import loaded
 from caims_core._base.column_names import field_of
 from caims_core._base.errors import InputError, warn_once
 from caims_core._base.json_text import is_json_lines, json_documents, json_lines
-from caims_core._base.labels import Label, context_cell, history_cell
+from caims_core._base.labels import YES, Label, context_cell, history_cell, label_word
 from caims_core._base.options import Scope
 from caims_core._base.source import Row, Source, open_source
 from caims_core._base.tables import csv_rows, listed
@@ -32,6 +32,7 @@ _ONE_RATERS = re.compile(
     r"(?:label|rating|rater|annotator|reviewer)[ _-]?(\d{1,2}|(?<=[ _-])[a-z])"
 )
 _NOTES = ("note", "notes", "comment")
+_OUTSIDE = "outside the sample"
 _CHUNK = LONGEST // 2  # an emoji counts twice in a cell
 
 
@@ -56,6 +57,7 @@ def _cells(one: Label) -> dict[str, Any]:
     names = ("question", "response", "context", "history", "label", "note")
     texts = {name: getattr(one, name) or "" for name in names}
     texts |= {name: text for name in ("scope", "rater") if (text := getattr(one, name))}
+    texts |= {_OUTSIDE: "yes"} if one.is_outside else {}
     for name, text in one.shown.items():
         for part, start in enumerate(range(0, len(text), _CHUNK), 1):
             texts[name + f", part {part}" * (part > 1)] = text[start : start + _CHUNK]
@@ -212,6 +214,7 @@ def _labels(row: Any, named: str | None, place: str) -> Iterator[Label]:
             else texts.get("history", ""),
             note=next(filter(None, map(texts.get, _NOTES)), "").strip(),
             threshold=_threshold(texts.get("threshold", "").strip()),
+            is_outside=label_word(texts.get(plain(_OUTSIDE), "")) in YES,
             scope=texts["scope"] if texts.get("scope") in get_args(Scope) else "",
             place=place,
             **vote._asdict(),

@@ -33,6 +33,8 @@ class Label:
     note: str = ""
     threshold: float | None = None
     """The score by which its sample was split, if ``caims sample`` drew it."""
+    is_outside: bool = False
+    """Whether its row is outside the random sample, so that a failure rate must leave it out."""
     place: str = ""
     rater: str = ""
     column: str = "label"

@@ -69,6 +69,8 @@ class Joined:
     places: Sequence[int] | None = None
     """Where a file repeats each answer for each rater, the rows that stand for the others."""
     is_saved_verdicts: bool = False
+    outside: frozenset[int] = frozenset()
+    """The rows that were labelled outside the random sample."""
 
     def distinct(self, rows: Sequence[T]) -> list[T]:
         return list(rows) if self.places is None else [rows[place] for place in self.places]
@@ -177,7 +179,14 @@ def _agreed(
         thresholds |= {one.threshold for one, _ in found if one.threshold is not None}
     left_out = LabelProblems(**{name: tuple(ids) for name, ids in problems.items()})
     labels = Labels(read.method, values, read.reading)
-    return Joined(labels, notes, thresholds, left_out, rater_agreement(units, read.method))
+    outside = frozenset(
+        place
+        for places, found in given.items()
+        if all(one.is_outside for one, _ in found)
+        for place in places
+    )
+    raters = rater_agreement(units, read.method)
+    return Joined(labels, notes, thresholds, left_out, raters, outside=outside)
 
 
 def rater_agreement(units: Sequence[Sequence[float]], method: str) -> RaterAgreement | None:

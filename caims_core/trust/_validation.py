@@ -238,13 +238,16 @@ def _as_a_gate(
 def corrected_rate(run: Sequence[Verdict], joined: Joined, threshold: float) -> dict[str, Any]:
     """``run`` must be the whole run that the labelled rows were drawn from."""
     drawn_by = min(joined.thresholds, default=threshold)
-    pairs = zip(run, joined.labels.values, strict=True)
+    drawn = (None if n in joined.outside else one for n, one in enumerate(joined.labels.values))
+    pairs = zip(run, drawn, strict=True)
     rows = [(one, value) for one, value in pairs if is_usable(one) and not one.saw_own_label]
     groups = []
     for passed in (False, True):
         values = [value for one, value in rows if judge_passes(one, drawn_by) == passed]
         groups.append(Group(len(values), len(values) - values.count(None), values.count(0)))
     reason = too_few_labels(*groups) if rows else "no row can be used"
+    if reason and joined.outside:
+        reason += ". Labels outside the sample do not count"
     if len(joined.thresholds) > 1:
         reason = "the labels were drawn by several thresholds. Validate each sample alone"
     if all(one.interaction and one.interaction.metadata.keys() >= {"threshold"} for one in run):

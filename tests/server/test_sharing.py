@@ -11,6 +11,7 @@ from sqlalchemy import func, select
 
 from caims_core import Scorer, Settings
 from caims_evals.server.config import WebhookConfig
+from caims_evals.server.reviewing import Review
 from caims_evals.server.storage import runs, tables
 from caims_evals.server.storage.database import Database
 from cli_support import caims, printed
@@ -65,6 +66,54 @@ def test_labels_follow_an_unchanged_answer_and_outlast_the_run_they_were_given_i
     label(api, first, 2, True)
     api.delete(first)
     assert labels_of(api, second) == [("r0", "A", "fail", "Wrong"), ("r2", "A", "pass", "")]
+
+
+def order_of_review(api, path, size=100):
+    run = path.rpartition("/")[2]
+    return api.services.database.read_now(lambda c: Review.of(c, run).sample(c, size))
+
+
+def corrected_rates(api, path, name):
+    """The page's sentence, and what `validate` makes of the download."""
+    api.post("/reviewer", content="name=A")
+    labels_of(api, path)
+    (result,) = printed(caims("validate", name, "--labels", "labels.csv", "--json"))
+    return text_of(api, f"{path}/review"), result
+
+
+def test_rows_that_a_reviewer_picked_out_do_not_bend_the_failure_rate(api):
+    path = opened(api, name := saved("run.jsonl", run_of([10, 90] * 150)))
+    order = order_of_review(api, path)
+    for place in order[:30]:
+        label(api, path, place, bool(place % 2))
+    passed_by_the_judge = [place for place in range(1, 300, 2) if place not in order[:50]]
+    for place in passed_by_the_judge[:25]:
+        label(api, path, place, False)
+    shown, result = corrected_rates(api, path, name)
+    assert "Corrected failure rate: 50.0%" in shown and "leaves out 25 labelled rows" in shown
+    assert (result["failure_rate"]["corrected"], result["failure_rate"]["labelled"]) == (0.5, 30)
+    assert result["confusion"]["missed"] == 25
+
+
+def test_labels_on_only_the_unchanged_answers_give_no_failure_rate(api):
+    path = opened(api, saved("a.jsonl", first := run_of([10, 90] * 20)))
+    for place in range(40):
+        label(api, path, place, bool(place % 2))
+    later = [*first[:20], *(verdict_of(f"r{n}", 90, "Mended.") for n in range(20, 40))]
+    shown, result = corrected_rates(api, opened(api, name := saved("b.jsonl", later)), name)
+    assert "no corrected failure rate yet" in shown
+    assert result["failure_rate"] is None and "outside the sample" in result["failure_rate_reason"]
+    assert result["confusion"]["agreement"]["n"] == 20
+
+
+def test_a_sample_that_was_drawn_further_counts_whole_despite_a_few_skips(api):
+    path = opened(api, name := saved("run.jsonl", run_of([10, 90] * 150)))
+    order = list(dict.fromkeys(order_of_review(api, path) + order_of_review(api, path, 200)))
+    for number, place in enumerate(order[:150], 1):
+        if number % 10:
+            label(api, path, place, bool(place % 2))
+    shown, result = corrected_rates(api, path, name)
+    assert result["failure_rate"]["labelled"] == 135 and "leaves out" not in shown
 
 
 def test_each_scope_of_a_run_can_be_reviewed(api):

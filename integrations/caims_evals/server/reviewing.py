@@ -1,8 +1,9 @@
 """The rows that people label, in the order of ``caims sample``, and what their labels show."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
+from itertools import accumulate, islice
 from typing import Any, Literal
 
 from sqlalchemy import Connection, Row
@@ -26,6 +27,9 @@ from caims_evals.server.importing import SEED
 from caims_evals.server.storage import labels, runs, search, verdicts
 
 Listing = Literal["split", "missed", "false_alarms", "all"]
+SAMPLE = 100
+"""The rows that a review starts with, and that it adds when asked for more."""
+_LABELLED_SHARE = 0.8
 
 
 @dataclass(frozen=True)
@@ -111,18 +115,24 @@ class Review:
         votes = [[float(one.passed) for one in row.labels] for row in self.rows.values()]
         return rater_agreement([own for own in votes if own[1:]], "labels")
 
-    def failure_rate(self, sample: Sequence[int]) -> FailureRate | str:
-        """Return the reason, while there are too few labels.
+    def drawn(self, connection: Connection, size: int) -> set[int]:
+        """Return the labelled rows that are a random sample.
 
-        A label that followed its answer here counts only if this run's own sample has that row.
+        A row that someone picked out, or whose label followed it from another run, is no random
+        draw. So rows count only as far as the order of review is labelled, with few skipped.
         """
-        drawn, groups = set(sample), []
-        fair = [
-            row
-            for place, row in self.rows.items()
-            if row.passed is not None
-            and (place in drawn or not all(one.followed for one in row.labels))
-        ]
+        order = dict.fromkeys(self.sample(connection, size))
+        most = min(len(self.rows) / _LABELLED_SHARE, sum(self.among.values()))
+        while len(order) < most:
+            size += max(SAMPLE, size // 10)  # so that thousands of labels need few queries
+            order |= dict.fromkeys(self.sample(connection, size))
+        reached = enumerate(accumulate(place in self.rows for place in order), 1)
+        last = max((n for n, labelled in reached if labelled >= _LABELLED_SHARE * n), default=0)
+        return self.rows.keys() & islice(order, last)
+
+    def failure_rate(self, drawn: Collection[int]) -> FailureRate | str:
+        """Return the reason, while there are too few labels."""
+        groups, fair = [], [self.rows[n] for n in drawn if self.rows[n].passed is not None]
         for side in (False, True):
             own = [row.passed for row in fair if row.judge_passed == side]
             groups.append(Group(self.among[side], len(own), own.count(False)))
@@ -130,19 +140,31 @@ class Review:
         return too_few_labels(*groups) or failure_rate(groups, judged, self.threshold)
 
 
-def labelled_rows(connection: Connection, run: str) -> tuple[list[Verdict], list[Label]]:
+def labelled_rows(
+    connection: Connection, run: str, size: int = SAMPLE
+) -> tuple[list[Verdict], list[Label]]:
     """Return a run's labelled verdicts, and a row of the sheet for each reviewer's label."""
     judged, sheet = dict[str, Verdict](), []
     has_both = len(search.scopes_of(connection, runs.get(connection, run).id)) > 1
-    for one in labels.of_run(connection, run):
+    given = labels.of_run(connection, run)
+    reviews = (Review.of(connection, run, scope) for scope in {one.scope for one in given})
+    drawn = {place for review in reviews for place in review.drawn(connection, size)}
+    for one in given:
         judged |= {} if one.id in judged else verdicts.by_id(connection, [one.id])
-        row = replace(sheet_row(judged[one.id]), rater=one.reviewer, note=one.note)
-        drawn = judged[one.id].provenance.scoring.pass_mark
-        label = "pass" if one.passed else "fail"
-        sheet.append(replace(row, label=label, threshold=drawn, scope=one.scope * has_both))
+        sheet.append(
+            replace(
+                sheet_row(judged[one.id]),
+                label="pass" if one.passed else "fail",
+                note=one.note,
+                rater=one.reviewer,
+                threshold=judged[one.id].provenance.scoring.pass_mark,
+                is_outside=one.place not in drawn,
+                scope=one.scope * has_both,
+            )
+        )
     return list(judged.values()), sheet
 
 
-def labels_file(connection: Connection, run: str) -> str:
-    write_labels(labelled_rows(connection, run)[1], file := io.StringIO())
+def labels_file(connection: Connection, run: str, size: int) -> str:
+    write_labels(labelled_rows(connection, run, size)[1], file := io.StringIO())
     return file.getvalue()

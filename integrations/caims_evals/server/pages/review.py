@@ -12,11 +12,12 @@ from caims_evals.server.api.envelope import Body, Server, download, success
 from caims_evals.server.errors import invalid, not_found
 from caims_evals.server.pages.rendering import page, reviewer_name, reviewer_of
 from caims_evals.server.pages.runs import RunId
-from caims_evals.server.reviewing import Listing, Review, labels_file
+from caims_evals.server.reviewing import SAMPLE, Listing, Review, labels_file
 from caims_evals.server.storage import labels, runs, verdicts
 
 router = APIRouter(prefix="/runs", include_in_schema=False)
 Scope = Literal["", "turn", "conversation"]
+Size = Annotated[int, Query(ge=1, le=100_000)]
 _LISTINGS = {
     "split": "Reviewers differ",
     "missed": "The judge missed a failure",
@@ -38,7 +39,7 @@ def review(
     request: Request,
     server: Server,
     name: RunId,
-    size: Annotated[int, Query(ge=1, le=100_000)] = 100,
+    size: Size = SAMPLE,
     row: int | None = None,
     place: Annotated[int | None, Query(ge=0, lt=2**31)] = None,
     scope: Scope = "",
@@ -59,7 +60,9 @@ def review(
         shown = place if place is not None else order[number - 1] if number <= len(order) else None
         values = {"state": state, "rows": len(order), "left": left, "size": size, "place": shown}
         values |= {"number": number if place in (None, *order) else None}
-        values |= {"rate": state.failure_rate(order), "start": f"?size={size}&scope={state.scope}"}
+        drawn = state.drawn(connection, size)
+        values |= {"rate": state.failure_rate(drawn), "outside": len(state.rows) - len(drawn)}
+        values |= {"start": f"?size={size}&scope={state.scope}"}
         if shown is None:
             return values
         mine = state.label_of(reviewer, shown)
@@ -110,8 +113,8 @@ async def set_label(
 
 
 @router.get("/{id}/labels")
-def download_labels(server: Server, name: RunId) -> Response:
-    return download([server.database.read_now(labels_file, name)], "labels.csv", "text/csv")
+def download_labels(server: Server, name: RunId, size: Size = SAMPLE) -> Response:
+    return download([server.database.read_now(labels_file, name, size)], "labels.csv", "text/csv")
 
 
 @router.get("/{id}/differences")
