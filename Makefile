@@ -47,12 +47,12 @@ test: lint
 	@$(BIN)/python scripts/install_versions.py newest
 	$(BIN)/pytest -q -n 2 --dist loadgroup
 
-# The Python hosts and the providers, at the lowest versions that pyproject.toml allows.
+# The Python hosts, the providers and the file formats, at the lowest versions that pyproject.toml allows.
 test-oldest:
 	@$(PYTHON) scripts/install.py test
 	@$(BIN)/python scripts/install_versions.py oldest
 	.tools/oldest/bin/python -m pytest -q -n 2 --dist loadgroup -m "not local_model" \
-	  tests/hosts/test_deepeval.py tests/hosts/test_lm_eval.py \
+	  tests/hosts/test_deepeval.py tests/hosts/test_lm_eval.py tests/readers/test_formats.py \
 	  tests/core/test_providers.py tests/core/test_services.py tests/cli/test_long_runs.py
 	PYTHONPATH=$(CURDIR)/.tools/oldest/for-inspect .tools/oldest/bin/python -m pytest -q -n 2 \
 	  --dist loadgroup -m "not local_model" tests/hosts/test_inspect.py
