@@ -105,6 +105,10 @@ def test_a_batch_that_is_interrupted_on_its_way_is_paid_for_once(server, stop):
         return await serve(*request)
 
     server.batches.serve = interrupt_and_serve
-    child = subprocess.Popen([BIN / "caims", *command], stderr=subprocess.DEVNULL)
+    child = subprocess.Popen(
+        [BIN / "caims", *command],
+        stderr=subprocess.DEVNULL,
+        preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL),  # a background job ignores Ctrl-C
+    )
     assert child.wait(120) in (130, -stop)
     assert (caims(*command).returncode, server.batches.sizes) == (0, [2])
