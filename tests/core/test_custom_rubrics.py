@@ -55,10 +55,12 @@ def test_a_rubric_that_replaces_ours_makes_one_call(server):
 
 @pytest.mark.xdist_group("torch")
 @pytest.mark.slow
-def test_the_local_judge_answers_added_questions_and_its_others_stay_cached():
+def test_the_local_judge_answers_added_questions_in_the_same_call():
     standard = Scorer(f"hf/{TINY_MODEL}").score(answer())
     verdict = Scorer(f"hf/{TINY_MODEL}", rubric=rubric()).score(answer())
-    assert {key: verdict.subscores[key] for key in KEYS} == standard.subscores
+    # In bfloat16, rounding depends on how many questions share the pass.
+    ours = {key: verdict.subscores[key] for key in KEYS}
+    assert ours == pytest.approx(standard.subscores, abs=3)
     assert (verdict.usage.calls, list(verdict.subscores)[19:]) == (1, ["courtesy", "next_step"])
 
 
