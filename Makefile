@@ -51,6 +51,7 @@ test: lint
 test-oldest:
 	@$(PYTHON) scripts/install.py test
 	@$(BIN)/python scripts/install_versions.py oldest
+	@$(BIN)/python scripts/install_versions.py newest
 	.tools/oldest/bin/python -m pytest -q -n 2 --dist loadgroup -m "not local_model" \
 	  tests/hosts/test_deepeval.py tests/hosts/test_lm_eval.py tests/readers/test_formats.py \
 	  tests/core/test_providers.py tests/core/test_services.py tests/cli/test_long_runs.py
